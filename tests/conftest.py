@@ -1,0 +1,43 @@
+import os
+
+import hypothesis
+import pytest
+
+from tests.rig.watcher import Agent, Cli
+from watcher.dsh.home import Home
+
+pytest_plugins = ["tests.rig.fixtures"]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path_factory, monkeypatch):
+    """A scratch `~`, so that no test can touch the real one."""
+    folder = tmp_path_factory.mktemp("user")
+    for name in [name for name in os.environ if name.startswith(("DSH_", "XDG_", "DEEPSEEK_", "CODEX_"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+@pytest.fixture
+def home(user_folder):
+    return Home(user_folder / ".dsh")
+
+
+@pytest.fixture
+def cli(home):
+    return Cli(home)
+
+
+@pytest.fixture
+def agent(home):
+    """The agent, not yet started."""
+    agent = Agent(home)
+    yield agent
+    agent.stop()
+    if agent.log.exists():
+        print(agent.output)

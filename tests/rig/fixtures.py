@@ -1,0 +1,1 @@
+"""Fixtures for DSH, the scripted model and MCP servers."""

@@ -1,0 +1,1 @@
+"""The long-running process: file events wake one worker per flow."""

@@ -1,0 +1,99 @@
+"""The command tree and the one error boundary. A command's module is imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from watcher import __version__
+from watcher.core.problems import WatcherError, from_os_error
+from watcher.dsh.home import Home
+
+# name: (module:function under watcher.cli, summary)
+Commands = dict[str, tuple[str, str]]
+
+COMMANDS: Commands = {
+    "run": ("run:run", "Run the agent in this terminal."),
+    "status": ("status:status", "Show profiles, servers and problems."),
+    "open": ("page:open_page", "Open the page in a browser."),
+    "doctor": ("doctor:doctor", "Check the set-up, with a fix for each finding."),
+    "server": ("main:server", "List, add, change and inspect MCP servers."),
+    "import": ("transfer:import_servers", "Take servers over from another MCP client."),
+    "export": ("transfer:export_servers", "Write the servers as mcpServers JSON."),
+    "stats": ("stats:stats", "Show calls, failures, skill loads and tokens."),
+    "skill": ("skills:skill", "List, read, switch and remove skills."),
+    "translate": ("translation:translate", "Translate skills and tools now."),
+    "models": ("translation:models", "List DSH's models, or choose the one that translates."),
+    "validate": ("desired:validate", "Check desired files."),
+    "diff": ("desired:diff", "Show what apply would change."),
+    "apply": ("desired:apply", "Make DSH match the desired state, once."),
+    "schema": ("desired:schema", "Print the JSON Schema for editors."),
+    "history": ("desired:history", "List applied changes."),
+    "source": ("source:source", "Follow a git repository."),
+    "sync": ("source:sync", "Sync with the git source now."),
+    "rollback": ("source:rollback", "Pin the git source to an earlier commit."),
+    "mount": ("mounts:mount", "Add the bundle to DSH profiles."),
+    "unmount": ("mounts:unmount", "Take the bundle out of DSH profiles."),
+    "service": ("service:service", "Start the agent at login."),
+    "token": ("page:token", "Make a bearer token for the API."),
+    "uninstall": ("uninstall:uninstall", "Undo what dsh-watcher added to DSH."),
+    "agent-tool": ("agent_tool:agent_tool", ""),  # for the bridge, so it has no line in the help
+}
+
+SERVER_COMMANDS: Commands = {
+    "list": ("status:list_servers", "Show every server and its state."),
+    "add": ("server_edits:add", "Declare a server."),
+    "edit": ("server_edits:edit", "Change a server's settings."),
+    "remove": ("server_edits:remove", "Remove a server."),
+    "enable": ("server_edits:enable", "Turn a server on."),
+    "disable": ("server_edits:disable", "Turn a server off."),
+    "restart": ("server_checks:restart", "Restart a server in DSH."),
+    "tools": ("server_checks:tools", "Show a server's tools."),
+    "probe": ("server_checks:probe", "Connect to a server without DSH."),
+    "adopt": ("adopt:adopt", "Move hand-written rows into desired state."),
+    "confirm": ("source:confirm", "Trust a team server that moved with your headers and env."),
+}
+
+
+class LazyGroup(click.Group):
+    def __init__(self, *args: Any, table: Commands, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.table = table
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name, (_, summary) in self.table.items() if summary]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in self.table:
+            return None
+        module, function = self.table[name][0].split(":")
+        command: click.Command = getattr(import_module(f"watcher.cli.{module}"), function)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, self.table[name][1]) for name in self.list_commands(ctx)])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (WatcherError, OSError) as error:
+            from watcher.cli.output import fail
+
+            fail(error.problems if isinstance(error, WatcherError) else [from_os_error(error)])
+
+
+@click.group(cls=LazyGroup, table=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--dsh-home", metavar="DIR", help="DSH's home. Default: $DSH_HOME, or ~/.dsh.")
+@click.version_option(__version__, prog_name="dsh-watcher")
+@click.pass_context
+def main(ctx: click.Context, dsh_home: str | None) -> None:
+    """Declarative MCP servers, exact usage counts and translated skills for DeepSeek Harness."""
+    ctx.obj = Home.find(dsh_home)
+
+
+@click.group(cls=LazyGroup, table=SERVER_COMMANDS)
+def server() -> None:
+    """List, add, change and inspect MCP servers."""

@@ -1,0 +1,26 @@
+"""Lengths of time as people write them: 500ms, 90s, 1.5m, 1h30m, 7d."""
+
+import re
+
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_PART = r"([0-9]{1,12}(?:\.[0-9]+)?) ?(ms|s|m|h|d|w) ?"
+PATTERN = f"^(?:{_PART})+$"
+
+
+def seconds(text: str) -> float:
+    text = text.strip().lower()
+    if not re.fullmatch(PATTERN, text):
+        raise ValueError(f"not a duration: {text}")
+    return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in re.findall(_PART, text))
+
+
+def exact(length: float) -> str:
+    """Seconds as text that `seconds` reads back, to the millisecond."""
+    milliseconds = round(length * 1000)
+    return f"{milliseconds}ms" if milliseconds % 1000 else f"{milliseconds // 1000}s"
+
+
+def rough(length: float) -> str:
+    """Seconds in the largest unit that fits, for "3h ago"."""
+    unit = next((unit for unit in "dhm" if length >= _SECONDS_IN[unit]), "s")
+    return f"{max(0, int(length // _SECONDS_IN[unit]))}{unit}"

@@ -1,0 +1,86 @@
+"""Files that are private to the user and replaced whole, so no reader ever sees half of one."""
+
+import errno
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+from watcher.core.language import tr
+from watcher.core.problems import Problem, WatcherError
+
+PRIVATE = 0o600
+
+
+def make_folder(folder: Path) -> None:
+    """Like `mkdir -p`, but the parents that it makes are private too."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def write(path: Path, content: str | bytes, *, mode: int = PRIVATE, durable: bool = True) -> None:
+    """Replace a file atomically. One that can be made again need not be `durable` against power cuts."""
+    make_folder(path.parent)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def holds(path: Path, content: str | bytes) -> bool:
+    try:
+        return path.read_bytes() == (content.encode() if isinstance(content, str) else content)
+    except FileNotFoundError:
+        return False
+
+
+def write_if_changed(path: Path, content: str | bytes, *, durable: bool = True) -> bool:
+    if holds(path, content):
+        return False
+    write(path, content, durable=durable)
+    return True
+
+
+def check_writable(path: Path) -> None:
+    """Renaming would replace a read-only file without complaint, against its owner's wish."""
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        cause, fix = tr("the file is read-only"), tr("Make it writable, then try again.")
+        raise WatcherError(Problem(cause, fix, file=str(path), kind="file"))
+
+
+def rewrite(path: Path, content: str | bytes) -> None:
+    """Replace the content of a user's file. A link stays a link, and the permissions stay."""
+    check_writable(path)
+    target = path.resolve()
+    write(target, content, mode=stat.S_IMODE(target.stat().st_mode) if target.exists() else PRIVATE)
+
+
+def read_limited(path: Path, limit: int) -> bytes:
+    """At most one byte past the limit: enough for the caller to refuse the file without reading it all."""
+    if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+        raise OSError(errno.EINVAL, tr("not a regular file"), str(path))
+    with path.open("rb") as file:
+        return file.read(limit + 1)
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """One of our own JSON files. A missing or damaged one is empty, since all state can be rebuilt."""
+    try:
+        state = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def write_state(path: Path, state: dict[str, Any], *, durable: bool = True) -> bool:
+    return write_if_changed(path, json.dumps(state), durable=durable)

@@ -1,0 +1,1 @@
+"""What the user asked for: the desired files, the team's revision and config.yaml."""

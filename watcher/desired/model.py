@@ -1,0 +1,53 @@
+"""Desired state after every file has been read and merged."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from watcher.core.problems import Problem
+
+# One entry as the user typed it, checked against `desired.schema`: plain JSON data, with only the keys
+# that were given. Variables, `~/` and durations are still text.
+Settings = dict[str, Any]
+
+
+class Place(NamedTuple):
+    file: str  # a local file's absolute path, or a path inside the git source
+    line: int
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    settings: Settings  # with the local overlay, if any, applied
+    local: Place | None = None  # the full local entry, or the overlay
+    team: Place | None = None  # the git source's entry, even when a local one replaces it
+    withheld: bool = False  # the source moved it, so local `headers` and `env` wait for the user's word
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.settings.get("enabled", True))
+
+    @property
+    def transport(self) -> str:
+        return "streamable-http" if "url" in self.settings else "stdio"
+
+    def is_for(self, profile: str) -> bool:
+        return profile in self.settings.get("profiles", [profile])
+
+
+@dataclass(frozen=True)
+class Translation:
+    language: str | None = None  # nothing is sent to a model until this is set
+    model: str | None = None  # provider/model; DSH's default when left out
+
+
+@dataclass(frozen=True)
+class DesiredState:
+    servers: dict[str, Server] = field(default_factory=dict)
+    # Local entries with no base in the git source. `enabled` still switches another bundle's row.
+    overlays: dict[str, Server] = field(default_factory=dict)
+    skills: dict[str, bool] = field(default_factory=dict)  # name: enabled
+    translation: Translation = Translation()
+    commit: str | None = None  # of the git source
+    problems: list[Problem] = field(default_factory=list)
+    version: str = ""  # changes whenever a file in force does

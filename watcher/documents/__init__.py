@@ -1,0 +1,1 @@
+"""YAML that people write: read with positions, checked against a shape, edited in place."""

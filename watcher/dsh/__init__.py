@@ -1,0 +1,1 @@
+"""All that knows DSH's files and formats."""

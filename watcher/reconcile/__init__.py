@@ -1,0 +1,1 @@
+"""Makes DSH's profiles match the desired state."""

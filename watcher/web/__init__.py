@@ -1,0 +1,1 @@
+"""Metrics, health, the API and the page."""
