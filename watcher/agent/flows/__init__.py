@@ -1,0 +1,1 @@
+"""One module per flow. Flows share nothing but files."""
