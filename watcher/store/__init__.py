@@ -1,0 +1,1 @@
+"""SQLite files: versioned, backed up daily, and set aside when damaged."""
