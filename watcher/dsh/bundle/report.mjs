@@ -1,0 +1,119 @@
+// What this DSH says about itself and its servers. It gives facts; dsh-watcher draws the conclusions.
+
+import { dirname, join } from "node:path";
+import { loaded, readJson } from "./bundle.mjs";
+import { describeInclude } from "./include.mjs";
+import { forErrors, isExpression } from "./redaction.mjs";
+import { failureOf, isDisabled, isOurs, metTakenName, nameOf, rowsOf, State } from "./tree.mjs";
+
+const MAX_ERROR_LENGTH = 2000;
+
+export class Reporter {
+  booted = false;
+  #ctx;
+  #parts;
+  #identity;
+  #listed = [];
+  #noticed = new WeakMap(); // entry: {phase, since}, for a row that has no fiber to tell the time
+
+  /** `parts` are the bridge's `{mailbox, connections, steering, tools}`. */
+  constructor(ctx, parts) {
+    const { name, cwd, installAnchor } = ctx.get("profileContext");
+    this.#ctx = ctx;
+    this.#parts = parts;
+    this.#identity = {
+      pid: process.pid,
+      profile: name,
+      cwd,
+      dsh_version: installAnchor && readJson(join(dirname(installAnchor), "package.json"))?.version,
+      version: loaded.version,
+      build: loaded.build,
+    };
+  }
+
+  publish() {
+    const { mailbox, tools } = this.#parts;
+    const listed = tools.all().map((tool) => ({ tool, hidden: tools.isHidden(tool) }));
+    const byServer = Map.groupBy(listed, ({ tool }) => tool.server);
+    // Tools go first, so that whoever sees a row connected finds them.
+    if (!this.#isListed(listed)) {
+      const describe = ({ tool, hidden }) => ({ ...tool.json, hidden });
+      const servers = Object.fromEntries(byServer.entries().map(([name, its]) => [name, its.map(describe)]));
+      this.#listed = listed;
+      mailbox.publish("tools.json", { servers });
+    }
+    mailbox.publish("report.json", {
+      ...this.#identity,
+      started: this.#started(),
+      booted: this.booted,
+      ...describeInclude(this.#ctx),
+      rows: rowsOf(this.#ctx).map((entry) => this.#row(entry, byServer)),
+    });
+  }
+
+  #isListed(listed) {
+    const same = ({ tool, hidden }, at) =>
+      tool === this.#listed[at].tool && hidden === this.#listed[at].hidden;
+    return listed.length === this.#listed.length && listed.every(same);
+  }
+
+  /** By the clock as it is now: readers compare this with the system's record of the process. */
+  #started() {
+    const started = Date.now() / 1000 - process.uptime();
+    if (!(Math.abs(started - this.#identity.started) < 0.5)) this.#identity.started = started;
+    return this.#identity.started;
+  }
+
+  #row(entry, toolsByServer) {
+    const { id, config } = entry.options;
+    const name = nameOf(entry);
+    const state = this.#state(entry);
+    const tools = (state.phase === "active" && toolsByServer.get(name)) || [];
+    const offered = tools.filter(({ hidden }) => !hidden);
+    return {
+      id,
+      name,
+      managed: isOurs(entry),
+      ...state,
+      since: (state.since ?? this.#firstNoticed(entry, state.phase)) / 1000,
+      error: state.error && forErrors(config)(state.error).slice(0, MAX_ERROR_LENGTH),
+      late: this.#parts.steering.isLate(entry) && !state.connected,
+      tools: tools.length,
+      hidden: tools.length - offered.length,
+      schema_bytes: offered.reduce((sum, { tool }) => sum + tool.bytes, 0),
+      transport: shown(config?.transport),
+      command: shown(config?.command),
+      args: config?.args && [config.args].flat().map(shown),
+      cwd: shown(config?.cwd) || undefined,
+      url: shown(config?.url),
+    };
+  }
+
+  #state(entry) {
+    const { connections, steering } = this.#parts;
+    const { fiber } = entry;
+    if (steering.isPaused(entry)) return { phase: "starting" };
+    if (isDisabled(entry)) return { phase: "disabled" };
+    if (!fiber?.uid) return { phase: "starting" };
+    this.#noticed.delete(entry);
+    const { since, down, gaveUp, error } = connections.of(fiber);
+    if (metTakenName(fiber)) {
+      // After an edit, the name is taken only until the old version of the row has stopped.
+      if (!steering.rivalOf(entry) && steering.mayClaim(entry)) return { phase: "starting", since };
+      return { phase: "failed", since, error: failureOf(fiber), name_taken: true };
+    }
+    if (fiber.state === State.FAILED) return { phase: "failed", since, error: error ?? failureOf(fiber) };
+    if (fiber.state !== State.ACTIVE) return { phase: "starting", since };
+    return { phase: "active", since, connected: !down, gave_up: gaveUp, error };
+  }
+
+  #firstNoticed(entry, phase) {
+    if (this.#noticed.get(entry)?.phase !== phase) this.#noticed.set(entry, { phase, since: Date.now() });
+    return this.#noticed.get(entry).since;
+  }
+}
+
+function shown(value) {
+  if (isExpression(value)) return `!!js ${value.__jsExpr}`;
+  return value === undefined || value === null ? undefined : String(value);
+}

@@ -1,0 +1,154 @@
+// Starts and stops rows where DSH would leave them stuck. Only `entry.update` and `fiber.restart` are
+// used: the loader's own methods write the whole tree into the user's files.
+
+import { isDisabled, isInTree, isOurs, isRowFiber, metTakenName, nameOf, rowsOf, State } from "./tree.mjs";
+
+// DSH gives a server that ignores the end of its input this long before it sends a signal.
+const STOPPING_MS = 2500;
+// The SDK and the page wait for the tree once more, right after DSH has started.
+const REJOIN_MS = 1000;
+// A name can be held by something outside the tree. Retrying for ever would spin.
+const MAX_CLAIMS = 5;
+
+export class Steering {
+  #ctx;
+  #life;
+  #orders;
+  #changed;
+  #holders = new Map(); // fiber: name, for each that may hold one, even if its row is gone
+  #claims = new WeakMap(); // fiber: tries in a row to get its name
+  #paused = new WeakSet(); // options of a row; reading its file again replaces them, which ends the pause
+  #written = new WeakMap(); // options of a switched row: the `disabled` that its file gives
+  #late = new WeakSet();
+  #overdue; // between the start deadline and DSH's start, the promise of the latter
+
+  constructor(ctx, life, orders, changed) {
+    this.#ctx = ctx;
+    this.#life = life;
+    this.#orders = orders;
+    this.#changed = changed;
+    this.steer = life.coalesced(() => this.#pass(), 0);
+    for (const { fiber } of rowsOf(ctx)) if (fiber) this.#track(fiber);
+    life.on("internal/status", (fiber) => {
+      if (!isRowFiber(fiber)) return;
+      this.#track(fiber);
+      this.steer();
+      // A reload of the patches turns a switched row on again. Stopped now, it never runs its command.
+      if (fiber.state === State.STARTING && this.#orders.switched.get(fiber.entry.options.id) === false) {
+        return Promise.all([this.#switch(fiber.entry), fiber.dispose()]);
+      }
+    });
+  }
+
+  isPaused = (entry) => this.#paused.has(entry.options);
+
+  isLate = (entry) => this.#late.has(entry);
+
+  /** The row that has this one's name and is not about to give it up. */
+  rivalOf(entry) {
+    return this.#holdersOf(entry).find((fiber) => fiber.uid !== null && !metTakenName(fiber))?.entry;
+  }
+
+  /** Whether a row that met a taken name will be tried again. */
+  mayClaim = (entry) => (this.#claims.get(entry.fiber) ?? 0) < MAX_CLAIMS;
+
+  /** DSH's start waits for every row. Ours step aside in time for it to meet the deadline. */
+  enforceStartDeadline(started) {
+    const { startDeadlineMs } = this.#orders;
+    let hasStarted = false;
+    const rejoin = started.then(() => {
+      hasStarted = true;
+      this.#overdue = undefined;
+      return new Promise((resolve) => this.#life.after(REJOIN_MS, resolve));
+    });
+    this.#life.after(Math.max(startDeadlineMs - STOPPING_MS, startDeadlineMs / 2), () => {
+      if (hasStarted) return;
+      this.#overdue = rejoin;
+      this.steer();
+    });
+  }
+
+  /** Whether there was a row to restart. It is already stopping when this returns. */
+  restart(name) {
+    const rows = rowsOf(this.#ctx).filter((entry) => nameOf(entry) === name);
+    const running = rows.filter((entry) => !isDisabled(entry));
+    for (const entry of running) {
+      this.#late.delete(entry);
+      this.#pause(entry);
+    }
+    return running.length > 0 || rows.some(this.isPaused);
+  }
+
+  #pass() {
+    for (const entry of rowsOf(this.#ctx)) {
+      if (this.isPaused(entry)) continue;
+      if (!isOurs(entry)) this.#life.run(() => this.#switch(entry));
+      if (isDisabled(entry)) continue;
+      if (metTakenName(entry.fiber)) this.#claimName(entry);
+      else if (this.#overdue && isOurs(entry) && entry.fiber?.state === State.STARTING) {
+        const rejoin = this.#overdue;
+        this.#late.add(entry);
+        this.#pause(entry, () => rejoin);
+      }
+    }
+    this.#changed();
+  }
+
+  #track(fiber) {
+    const mayHold = [State.STARTING, State.ACTIVE, State.STOPPING].includes(fiber.state);
+    if (mayHold) this.#holders.set(fiber, nameOf(fiber.entry));
+    else this.#holders.delete(fiber);
+    if (fiber.state === State.ACTIVE) this.#claims.delete(fiber);
+  }
+
+  #holdersOf(entry) {
+    const name = nameOf(entry);
+    return [...this.#holders].flatMap(([fiber, held]) =>
+      held === name && fiber !== entry.fiber ? fiber : [],
+    );
+  }
+
+  /** A row that met a taken name never tries again by itself. A row of ours gives way to any other. */
+  #claimName(entry) {
+    const { fiber } = entry;
+    const rival = this.rivalOf(entry);
+    if (rival && isOurs(rival) && !isOurs(entry)) {
+      this.#pause(rival, () => this.#claimName(entry));
+    } else if (this.#holdersOf(entry).length === 0 && metTakenName(fiber) && this.mayClaim(entry)) {
+      this.#claims.set(fiber, (this.#claims.get(fiber) ?? 0) + 1);
+      fiber.restart().catch(() => {}); // the report says why
+    }
+  }
+
+  /** Stops a row and starts it again. `fiber.restart()` would only wait for one that hangs. */
+  #pause(entry, meanwhile) {
+    const { options, fiber } = entry;
+    const disabled = options.disabled ?? null;
+    this.#paused.add(options);
+    this.#life.run(async () => {
+      try {
+        await entry.update({ disabled: true });
+        await fiber?.await().catch(() => {});
+        await meanwhile?.();
+      } finally {
+        this.#paused.delete(options);
+        if (entry.options === options && isInTree(entry)) await entry.update({ disabled });
+        this.steer();
+      }
+    });
+  }
+
+  async #switch(entry) {
+    const { options } = entry;
+    const enabled = this.#orders.switched.get(options.id);
+    if (enabled === undefined) {
+      if (!this.#written.has(options)) return;
+      const disabled = this.#written.get(options);
+      this.#written.delete(options);
+      await entry.update({ disabled });
+    } else if (options.disabled !== !enabled) {
+      if (!this.#written.has(options)) this.#written.set(options, options.disabled ?? null);
+      await entry.update({ disabled: !enabled });
+    }
+  }
+}

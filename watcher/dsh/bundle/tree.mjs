@@ -1,0 +1,41 @@
+// DSH's tree of plugins. An entry is a row of a file; its fiber is one run of that row's plugin.
+
+export const State = { PENDING: 0, STARTING: 1, ACTIVE: 2, FAILED: 3, DISPOSED: 4, STOPPING: 5 };
+
+const INCLUDE = "dsh-watcher-servers";
+const CLIENT = "@deepseek-ai/dsh-mcp-client";
+
+export const findInclude = (ctx) => ctx.loader.entries().find(isInclude);
+
+export const isInclude = (entry) => entry?.options.id === INCLUDE;
+
+export const isRow = (entry) => entry?.options.name === CLIENT;
+
+export const isOurs = (entry) => isInclude(entry.parent.tree.ctx.fiber.entry);
+
+export const rowsOf = (ctx) => [...ctx.loader.entries().filter(isRow)];
+
+/** A row's plugin starts fibers of its own, and they have its entry too. */
+export const isRowFiber = (fiber) => isRow(fiber.entry) && fiber.parent.fiber.entry !== fiber.entry;
+
+export const isInTree = (entry) => entry.parent.tree.store[entry.options.id] === entry;
+
+/** As DSH worked it out, should the row compute its name. */
+export function nameOf(entry) {
+  const name = entry.fiber?.config?.serverName ?? entry.options.config?.serverName;
+  return typeof name === "string" ? name : String(entry.options.id);
+}
+
+/** A row's `disabled` may be an expression that throws, and then DSH does not start it. */
+export function isDisabled(entry) {
+  try {
+    return entry.disabled;
+  } catch {
+    return true;
+  }
+}
+
+export const failureOf = (fiber) =>
+  fiber?.state === State.FAILED ? String(fiber._error?.message ?? fiber._error) : undefined;
+
+export const metTakenName = (fiber) => /serverName .* is already in use/.test(failureOf(fiber) ?? "");
