@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from watcher.core import files
+
 
 @dataclass(frozen=True)
 class Home:
@@ -52,3 +54,7 @@ class Home:
     @property
     def mailboxes(self) -> Path:
         return self.state / "bridge"
+
+    def make_state(self) -> None:
+        """People keep `watcher/` in their dotfiles, so the state folder ignores itself in git."""
+        files.write_if_changed(self.state / ".gitignore", "*\n", durable=False)

@@ -1,0 +1,105 @@
+"""validate, diff, apply, schema and history."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from watcher.cli import options, outcomes, output
+from watcher.cli.output import Styled
+from watcher.core.problems import Problem, errors_in
+from watcher.desired.schema import json_schema
+from watcher.dsh.home import Home
+from watcher.operations import history as revisions
+from watcher.operations import reconciling, validating
+from watcher.reconcile.changes import Change
+
+# What GitHub wants escaped in a workflow command.
+_IN_MESSAGES = "%\r\n"
+_IN_PROPERTIES = _IN_MESSAGES + ":,"
+
+
+@click.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--source", "as_source", is_flag=True, help="Check PATH as a git source: whole servers and skills only."
+)
+@click.option("--github", is_flag=True, help="Print GitHub annotations. With PATH, implies --source.")
+@options.shows
+@click.pass_obj
+def validate(home: Home, path: Path | None, as_source: bool, github: bool, as_json: bool) -> None:
+    """Check a file or a folder, or this machine's desired files and config.yaml."""
+    verdict = (
+        validating.path(home, path, as_source=as_source or github) if path else validating.this_machine(home)
+    )
+    if as_json:
+        output.as_json(verdict.to_json())
+    elif github:
+        for problem in verdict.problems:
+            output.line(_annotation(problem))
+    else:
+        output.problems(verdict.problems)
+    if not verdict.valid:
+        sys.exit(1)
+    if not as_json:
+        output.line(f"Valid: {verdict.servers} server{'' if verdict.servers == 1 else 's'}.")
+
+
+@click.command()
+@options.shows
+@click.pass_obj
+def diff(home: Home, as_json: bool) -> None:
+    """Show what apply would change. Exits with 1 if there are differences."""
+    outcome = reconciling.apply(home, "command", dry_run=True)
+    outcomes.show(outcome, as_json)
+    sys.exit(1 if outcome.changes or errors_in(outcome.problems) else 0)
+
+
+@click.command()
+@options.changes
+@click.pass_obj
+def apply(home: Home, dry_run: bool, as_json: bool) -> None:
+    """Make DSH match the desired state, once. The agent does this on every save."""
+    outcome = (
+        reconciling.apply(home, "file", dry_run=True) if dry_run else reconciling.apply_fully(home, "file")
+    )
+    outcomes.show(outcome, as_json)
+    sys.exit(1 if errors_in(outcome.problems) else 0)
+
+
+@click.command()
+@options.shows
+def schema(as_json: bool) -> None:
+    """Print the JSON Schema of a desired file, for editors."""
+    output.as_json(json_schema())
+
+
+@click.command()
+@click.option(
+    "--limit", "-n", default=20, type=click.IntRange(1), show_default=True, help="How many revisions."
+)
+@options.shows
+@click.pass_obj
+def history(home: Home, limit: int, as_json: bool) -> None:
+    """List applied revisions, newest first."""
+    entries = revisions.entries(home, limit)
+    if as_json:
+        output.as_json(entries)
+        return
+    for entry in entries:
+        commit = f" {entry['commit'][:12]}" if entry["origin"] == "commit" and entry["commit"] else ""
+        when = f"{datetime.fromtimestamp(entry['time']):%Y-%m-%d %H:%M:%S}"
+        output.line(Styled(when, bold=True), f"  {entry['origin']}{commit}")
+        outcomes.show_changes((Change(**change) for change in entry["changes"]), indent="  ")
+    if not entries:
+        output.line("Nothing has been applied yet.")
+
+
+def _annotation(problem: Problem) -> str:
+    def escaped(text: object, special: str) -> str:
+        return "".join(f"%{ord(each):02X}" if each in special else each for each in str(text))
+
+    place = {"file": problem.file, "line": problem.line}
+    properties = ",".join(f"{key}={escaped(value, _IN_PROPERTIES)}" for key, value in place.items() if value)
+    return f"::{problem.severity} {properties}::{escaped(problem.message, _IN_MESSAGES)}"

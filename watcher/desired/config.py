@@ -1,0 +1,161 @@
+"""`config.yaml`: this machine's settings, all optional. An invalid file leaves the last good ones in force."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from watcher.core import durations, files
+from watcher.core.language import later, tr
+from watcher.core.problems import Problem, WatcherError
+from watcher.desired import folder, schema
+from watcher.documents import nodes
+from watcher.documents.shapes import (
+    VARIABLE_NAME,
+    Duration,
+    Flag,
+    ListOf,
+    MapOf,
+    Mistake,
+    Record,
+    Text,
+    Whole,
+)
+from watcher.dsh.home import Home
+
+
+@dataclass(frozen=True)
+class Source:
+    url: str
+    ref: str | None = None
+    path: str | None = None
+    interval: float = 60
+    require_signed: bool = False
+
+
+@dataclass(frozen=True)
+class Push:
+    url: str
+    machine: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    interval: float = 60
+    username_env: str | None = None
+    password_env: str | None = None
+    token_env: str | None = None
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    model: str
+    key_env: str | None = None
+
+
+@dataclass(frozen=True)
+class Translation:
+    profile: str | None = None
+    daily_requests: int = 1000
+
+
+@dataclass(frozen=True)
+class Config:
+    listen: str = "127.0.0.1:9788"
+    profiles: list[str] | None = None  # None is all of them
+    start_deadline: float = 10
+    source: Source | None = None
+    push: Push | None = None
+    endpoint: Endpoint | None = None
+    translation: Translation = Translation()
+    problems: list[Problem] = field(default_factory=list)
+    known: bool = True  # False when the file is invalid and never was valid: these are only defaults
+
+
+def address(listen: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9.-]+)):([0-9]{1,5})", listen)
+    if not found or int(found[3]) > 65535:
+        raise ValueError(listen)
+    return found[1] or found[2], int(found[3])
+
+
+def _listen(text: str) -> Mistake | None:
+    try:
+        address(text)
+    except ValueError:
+        return Mistake(tr("must be HOST:PORT"), tr("Write one such as 127.0.0.1:9788."))
+    return None
+
+
+_URL = Text(
+    pattern=r"(?i:https?)://[^\s/]\S*",
+    mismatch=Mistake(later("must be an http:// or https:// address"), later("Give the whole address.")),
+)
+_INTERVAL = Duration(shortest="1s")
+
+FILE = Record(
+    {
+        "listen": Text(rule=_listen),
+        "profiles": ListOf(schema.PROFILE_NAME),
+        "start_deadline": Duration(shortest="100ms", longest="10m"),
+        "source": Record(
+            {"url": Text(), "ref": Text(), "path": Text(), "interval": _INTERVAL, "require_signed": Flag()},
+            required=("url",),
+        ),
+        "push": Record(
+            {
+                "url": _URL,
+                "machine": Text(),
+                "labels": MapOf(VARIABLE_NAME, Text()),
+                "interval": _INTERVAL,
+                "username_env": VARIABLE_NAME,
+                "password_env": VARIABLE_NAME,
+                "token_env": VARIABLE_NAME,
+            },
+            required=("url",),
+        ),
+        "endpoint": Record(
+            {"url": _URL, "model": Text(), "key_env": VARIABLE_NAME}, required=("url", "model")
+        ),
+        "translation": Record(
+            {"profile": schema.PROFILE_NAME, "daily_requests": Whole(low=0)},
+            hints=dict.fromkeys(("language", "model"), later("It belongs in a file under desired/.")),
+        ),
+    },
+    hints=dict.fromkeys(("servers", "skills"), later("It belongs in a file under desired/.")),
+)
+
+_SECTIONS = {"source": Source, "push": Push, "endpoint": Endpoint, "translation": Translation}
+
+
+def load(home: Home) -> Config:
+    try:
+        return _config(_read(home))
+    except WatcherError as error:
+        stored = files.read_state(home.state / "last-good-config.json")
+        return replace(_config(stored.get("settings", {})), problems=error.problems, known=bool(stored))
+
+
+def remember(home: Home) -> None:
+    try:
+        files.write_state(home.state / "last-good-config.json", {"format": 1, "settings": _read(home)})
+    except WatcherError:
+        return
+
+
+def check(text: str, file: str) -> dict[str, Any]:
+    root = nodes.parse(text, file)
+    return FILE.check(root, file) if root else {}
+
+
+def _read(home: Home) -> dict[str, Any]:
+    present = home.config.is_symlink() or home.config.exists()
+    return check(folder.read(home.config), str(home.config)) if present else {}
+
+
+def _config(data: dict[str, Any]) -> Config:
+    def timed(section: dict[str, Any]) -> dict[str, Any]:
+        return section | {
+            key: durations.seconds(section[key]) for key in section.keys() & {"interval", "start_deadline"}
+        }
+
+    return Config(
+        **timed(data) | {key: kind(**timed(data[key])) for key, kind in _SECTIONS.items() if key in data}
+    )

@@ -1,0 +1,60 @@
+"""What one valid desired file declares."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from watcher.core.language import tr
+from watcher.core.problems import Problem, WatcherError
+from watcher.desired import folder, schema
+from watcher.desired.model import Place, Settings
+from watcher.documents import nodes
+from watcher.documents.shapes import Keyed, Reading
+
+Subject = tuple[str, str]  # such as ("servers", "files") or ("translation", "language")
+
+
+@dataclass(frozen=True)
+class Declarations:
+    file: str
+    text: str
+    data: dict[str, dict[str, Any]]  # shared through the cache: never changed
+    lines: dict[Subject, int]
+
+    def entries(self, section: str) -> list[tuple[str, Settings, Place]]:
+        found = self.data.get(section, {}).items()
+        return [(name, settings, Place(self.file, self.lines[section, name])) for name, settings in found]
+
+
+def parse(text: str, file: str, *, from_team: bool = False) -> Declarations:
+    # One slot for each file: an unchanged file is not parsed again, and old versions are not kept.
+    slot = _slot(file, from_team)
+    if not slot or slot[0].text != text:
+        slot[:] = [_parse(text, file, from_team)]
+    return slot[0]
+
+
+def duplicate(subject: Subject, file: Declarations, other: Declarations) -> Problem:
+    cause = tr("also declared in {file}:{line}", file=other.file, line=other.lines[subject])
+    return Problem(
+        cause, tr("Remove or rename one of the two."), file.file, file.lines[subject], ".".join(subject)
+    )
+
+
+@lru_cache(maxsize=2 * folder.MAX_FILES)
+def _slot(file: str, from_team: bool) -> list[Declarations]:
+    return []
+
+
+def _parse(text: str, file: str, from_team: bool) -> Declarations:
+    if not text:  # what a crashed editor or a full disk leaves behind
+        raise WatcherError(Problem(tr("the file is empty"), tr("Write `servers: {}` to mean none."), file, 1))
+    if not (root := nodes.parse(text, file)):
+        return Declarations(file, text, {}, {})
+    shape = schema.TEAM_FILE if from_team else schema.LOCAL_FILE
+    data, lines, reading = shape.check(root, file), {}, Reading(file)
+    for section, (_, value) in shape.pairs(root, (), reading).items():
+        entries = shape.child(section)
+        assert isinstance(entries, Keyed)
+        lines |= {(section, name): key.line for name, (key, _) in entries.pairs(value, (), reading).items()}
+    return Declarations(file, text, data, lines)

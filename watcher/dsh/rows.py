@@ -1,0 +1,74 @@
+"""A server as a row of DSH's plugin tree."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from watcher.core import durations, variables
+from watcher.documents import spelling
+
+MCP_CLIENT = "@deepseek-ai/dsh-mcp-client"
+
+_PASSED_ON = ("toolCallTimeoutMs", "failOnStartupError", "maxInstructionBytes", "reconnect")
+
+
+def config_of(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The row's `config`, with `~/` expanded. Its strings are still `${VAR}` templates."""
+    config: dict[str, Any]
+    if "url" in settings:
+        config = {"transport": "streamable-http", "serverName": name, "url": settings["url"]}
+        config["headers"] = settings.get("headers", {})
+    else:
+        config = {"transport": "stdio", "serverName": name, "command": _expand(settings["command"])}
+        config["args"] = [_expand(arg) for arg in settings.get("args", [])]
+        config["env"] = {key: _expand(value) for key, value in settings.get("env", {}).items()}
+        config["cwd"] = _expand("~/" if settings.get("cwd") == "~" else settings.get("cwd", ""))
+    config |= {key: settings[key] for key in _PASSED_ON if key in settings}
+    if "timeout" in settings:
+        config["toolCallTimeoutMs"] = round(durations.seconds(settings["timeout"]) * 1000)
+    return {key: value for key, value in config.items() if value not in ("", [], {})}
+
+
+def row_id(name: str, settings: Mapping[str, Any]) -> str:
+    """DSH loses an edit to a row that is still connecting, but never a new row, so the id follows the config."""
+    digest = hashlib.sha256(json.dumps(config_of(name, settings), sort_keys=True).encode())
+    return f"watcher-{name}-{digest.hexdigest()[:10]}"
+
+
+def render(name: str, settings: Mapping[str, Any], identifier: str | None = None) -> list[str]:
+    """The lines of one list item."""
+    config = [f"    {key}: {_yaml(value)}" for key, value in config_of(name, settings).items()]
+    identifier = spelling.quoted(identifier or row_id(name, settings))
+    return [f"- id: {identifier}", f"  name: {spelling.quoted(MCP_CLIENT)}", "  config:", *config]
+
+
+def _expand(template: str) -> str:
+    return (
+        variables.escape(str(Path.home())) + template[1:] if template.startswith(("~/", "~\\")) else template
+    )
+
+
+def _yaml(value: Any) -> str:
+    """Every string is quoted, since DSH reads a bare `1e3` as a number."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{spelling.quoted(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_yaml, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    parts = variables.split(value)
+    if all(isinstance(part, str) for part in parts):
+        return spelling.quoted("".join(map(str, parts)))
+    return "!!js " + spelling.quoted(" + ".join(map(_javascript, parts)))
+
+
+def _javascript(part: str | variables.Reference) -> str:
+    """The user's text only ever becomes a string literal."""
+    if isinstance(part, str):
+        return json.dumps(part)
+    if part.default is not None:
+        return f"(process.env.{part.name} || {json.dumps(part.default)})"
+    # Left alone, an unset variable would send "Bearer undefined".
+    return f"(process.env.{part.name} ?? (() => {{ throw new Error('variable {part.name} is not set') }})())"

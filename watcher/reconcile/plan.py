@@ -1,0 +1,42 @@
+"""What one profile should hold. Pure."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from watcher.desired.config import Config
+from watcher.desired.model import DesiredState, Server
+from watcher.dsh import include
+from watcher.dsh.bundling import Orders
+from watcher.dsh.layers import ForeignRow
+
+
+class Plan(NamedTuple):
+    include: str
+    orders: Orders
+
+
+def for_profile(
+    profile: str, state: DesiredState, config: Config, foreign: list[ForeignRow], command: list[str]
+) -> Plan:
+    servers = {
+        name: server for name, server in state.servers.items() if server.enabled and server.is_for(profile)
+    }
+    visibility = {name: rules for name, server in servers.items() if (rules := _visibility(server))}
+    switched = {
+        row.id: overlay.enabled
+        for row in foreign
+        if row.bundle and row.id and (overlay := state.overlays.get(row.name))
+        if "enabled" in overlay.settings and overlay.is_for(profile)
+    }
+    text = include.render({name: server.settings for name, server in servers.items()})
+    return Plan(text, Orders(command, config.start_deadline, visibility, switched))
+
+
+def _visibility(server: Server) -> dict[str, list[str]]:
+    rules = dict(server.settings.get("tools", {}))
+    if "projects" in server.settings:
+        user = str(Path.home())
+        rules["projects"] = [
+            user + each[1:] if each.startswith("~") else each for each in server.settings["projects"]
+        ]
+    return rules
