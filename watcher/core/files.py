@@ -4,6 +4,8 @@ import errno
 import json
 import os
 import stat
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,13 @@ def write(path: Path, content: str | bytes, *, mode: int = PRIVATE, durable: boo
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def sweep_drafts(folder: Path) -> None:
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > 60:
+                draft.unlink()
 
 
 def holds(path: Path, content: str | bytes) -> bool:

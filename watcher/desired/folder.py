@@ -1,7 +1,7 @@
 """Finds and reads the desired files under a folder."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from watcher.core import files
@@ -61,7 +61,7 @@ def read(path: Path) -> str:
     try:
         return nodes.decode(files.read_limited(path, MAX_FILE_BYTES), MAX_FILE_BYTES, str(path))
     except OSError as error:
-        raise WatcherError(from_os_error(error)) from None
+        raise WatcherError(_unreadable(error)) from None
 
 
 def _is_dropping(name: str) -> bool:
@@ -72,4 +72,9 @@ def _folder_problem(error: OSError) -> Problem:
     if isinstance(error, FileNotFoundError):
         fix = tr("Restore it. An empty folder means no servers.")
         return Problem(tr("the folder is missing"), fix, str(error.filename))
-    return from_os_error(error)
+    return _unreadable(error)
+
+
+def _unreadable(error: OSError) -> Problem:
+    fix = tr("Check that it exists, or where its link leads, and that you may read it.")
+    return replace(from_os_error(error), fix=fix, kind="invalid")

@@ -10,6 +10,7 @@ from watcher.core import files
 from watcher.dsh.home import Home
 
 BUNDLE = "dsh-watcher-bundle"
+WATCHED_NAMES = ("package.json", "watcher-servers.yml", "node_modules")
 
 # DSH migrates this list only while nobody has touched it.
 _OLD_HEADLESS = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-headless")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from watcher.core import files
 from watcher.core.problems import Problem, WatcherError, from_os_error
 from watcher.desired import config, last_good, merging, starter, state, team, trust
 from watcher.desired.model import DesiredState
@@ -41,8 +42,20 @@ def apply(home: Home, origin: Origin, dry_run: bool = False) -> Outcome:
     if dry_run:
         return preview(home, state.load(home))
     with writing(home):
-        starter.write_if_new(home)
+        set_up(home)
         return apply_files(home, origin)[0]
+
+
+def set_up(home: Home) -> bool:
+    """Whether this is the first run, so that the starter file was written."""
+    with writing(home):
+        return starter.write_if_new(home)
+
+
+def sweep(home: Home) -> None:
+    """Remove the drafts of writers that were killed."""
+    for folder in (home.state, home.desired, *(profile.folder for profile in profiles.find(home))):
+        files.sweep_drafts(folder)
 
 
 def apply_fully(home: Home, origin: Origin) -> Outcome:

@@ -1,0 +1,171 @@
+"""File events for one flow, for paths that may be missing, replaced, or reached through links.
+
+Besides what a watch names, the folder above each signpost is watched: every link on the way there, and the
+place where the way ends. When a signpost changes, the watches are laid again and the flow looks at everything.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from watcher.agent.flow import Change, Watch
+
+MAX_FOLDERS = 128  # each costs a thread; the slow pass covers the rest
+MAX_LINKS = 40
+
+_KINDS: dict[type[events.FileSystemEvent], Any] = {
+    events.FileCreatedEvent: "created",
+    events.DirCreatedEvent: "created",
+    events.FileAttribEvent: "created",  # a chmod can make a file readable
+    events.FileModifiedEvent: "modified",
+    events.FileClosedEvent: "closed",
+    events.FileDeletedEvent: "gone",
+    events.DirDeletedEvent: "gone",
+    events.FileMovedEvent: "gone",
+    events.DirMovedEvent: "gone",
+}
+
+log = logging.getLogger(__name__)
+
+
+class _Folder(NamedTuple):
+    path: str
+    recursive: bool
+    inode: int
+
+
+class _Routes(NamedTuple):
+    signposts: frozenset[str] = frozenset()
+    named: dict[str, list[Watch]] = {}  # by real path  # noqa: RUF012
+
+
+class Watching:
+    def __init__(self, on_change: Callable[[Change], None], on_upheaval: Callable[[], None]) -> None:
+        self._on_change, self._on_upheaval = on_change, on_upheaval
+        self._observer = Observer()
+        self._scheduled: dict[_Folder, ObservedWatch] = {}
+        self._dead: set[str] = set()  # folders that went; a new one may have the same inode
+        self._watches: frozenset[Watch] = frozenset()
+        self._routes = _Routes()
+        self.failure: OSError | None = None
+
+    def follow(self, watches: Iterable[Watch], *, afresh: bool) -> bool:
+        """Whether a folder is newly watched, so that changes in it may have been missed."""
+        watches = frozenset(watches)
+        if not self._observer.is_alive():
+            self._observer, self._scheduled = Observer(), {}
+            self._observer.start()
+        elif watches == self._watches and not afresh:
+            return False
+        self._watches, self._routes = watches, _routes(watches)
+        dead, self._dead = self._dead, set()
+        wanted = self._folders()
+        for folder in [each for each in self._scheduled if each not in wanted or each.path in dead]:
+            with suppress(KeyError):
+                self._observer.unschedule(self._scheduled.pop(folder))
+        self.failure = None
+        return sum(self._schedule(folder) for folder in wanted if folder not in self._scheduled) > 0
+
+    def stop(self) -> None:
+        self._observer.stop()
+
+    def _folders(self) -> list[_Folder]:
+        signposts, named = self._routes
+        recursive = {real: any(watch.recursive for watch in watches) for real, watches in named.items()}
+        above = sorted({os.path.dirname(path) for path in (*signposts, *named)})  # noqa: PTH120
+        folders = []
+        for path in dict.fromkeys([*sorted(named, key=len), *above]):
+            is_covered = any(recursive.get(str(parent)) for parent in Path(path).parents)
+            with suppress(OSError):
+                if Path(path).is_dir() and not is_covered:
+                    folders.append(_Folder(path, recursive.get(path, False), Path(path).stat().st_ino))
+        return folders[:MAX_FOLDERS]
+
+    def _schedule(self, folder: _Folder) -> bool:
+        try:
+            self._scheduled[folder] = self._observer.schedule(
+                _Handler(self._dispatch),
+                folder.path,
+                recursive=folder.recursive,
+                event_filter=[*_KINDS, events.EventsLostEvent],
+            )
+        except FileNotFoundError:  # it went just now
+            self._on_upheaval()
+        except OSError as error:
+            self.failure = error
+        return folder in self._scheduled
+
+    def _dispatch(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.EventsLostEvent):
+            self._dead.update(folder.path for folder in list(self._scheduled) if not folder.recursive)
+            self._on_upheaval()
+            return
+        for path, kind in ((event.src_path, _KINDS.get(type(event))), (event.dest_path, "arrived")):
+            if path and kind:
+                self._report(os.fsdecode(path), kind, event.is_directory)
+
+    def _report(self, path: str, kind: Any, is_folder: bool) -> None:
+        signposts, named = self._routes
+        went = is_folder and kind == "gone" and any(path == folder.path for folder in list(self._scheduled))
+        if went:
+            self._dead.add(path)
+        if went or path in signposts:
+            self._on_upheaval()
+        real, below = path, ""
+        while True:
+            for watch in named.get(real, ()):
+                if watch.recursive or os.sep not in below[:-1]:
+                    self._on_change(Change(watch.path / below, kind, is_folder))
+            real, name = os.path.split(real)
+            if not name:
+                return
+            below = name + os.sep + below
+
+
+class _Handler(events.FileSystemEventHandler):
+    def __init__(self, receive: Callable[[events.FileSystemEvent], None]) -> None:
+        self._receive = receive
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        try:
+            self._receive(event)
+        except Exception:  # it would end the observer's thread
+            log.exception("A file event could not be handled")
+
+
+def _routes(watches: Iterable[Watch]) -> _Routes:
+    signposts: set[str] = set()
+    named: dict[str, list[Watch]] = {}
+    for watch in watches:
+        *links, end = map(str, _way_to(watch.path))
+        signposts.update(links)
+        if not os.path.isfile(end):  # noqa: PTH113
+            signposts.add(end)
+        named.setdefault(os.path.realpath(watch.path), []).append(watch)
+    return _Routes(frozenset(signposts), named)
+
+
+def _way_to(path: Path) -> Iterator[Path]:
+    """Each link on the way, then the real path, or the first part of it that is missing."""
+    here, remaining, links = Path(), list(reversed(path.parts)), 0
+    while remaining:
+        here = Path(os.path.normpath(here / remaining.pop()))
+        try:
+            target = here.readlink()
+        except FileNotFoundError:
+            break
+        except OSError:  # not a link
+            continue
+        yield here
+        if (links := links + 1) > MAX_LINKS:
+            break
+        here = here.parent
+        remaining += reversed(target.parts)
+    yield here

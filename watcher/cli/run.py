@@ -1,0 +1,87 @@
+"""run: the agent, in the foreground."""
+
+import logging
+import signal
+import threading
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import click
+
+from watcher import __version__
+from watcher.agent import claims
+from watcher.agent.runner import Agent
+from watcher.cli import output
+from watcher.core import files
+from watcher.desired import config, starter
+from watcher.dsh import profiles
+from watcher.dsh.home import Home
+from watcher.operations import reconciling
+from watcher.web import server
+
+LOG_FILE_BYTES = 2 * 1024 * 1024
+
+log = logging.getLogger(__name__)
+
+
+def _address(ctx: click.Context, _: click.Parameter, listen: str | None) -> str | None:
+    try:
+        return listen if listen is None or config.address(listen) else None
+    except ValueError:
+        raise click.BadParameter("must be HOST:PORT, such as 127.0.0.1:9788") from None
+
+
+@click.command()
+@click.option(
+    "--listen", metavar="HOST:PORT", callback=_address, help="Default: config.yaml's, or 127.0.0.1:9788."
+)
+@click.option("--log-file", type=click.Path(dir_okay=False, path_type=Path), help="Log there, with rotation.")
+@click.pass_obj
+def run(home: Home, listen: str | None, log_file: Path | None) -> None:
+    """Reconcile, count and translate until stopped."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # On a thread, since the handler may interrupt this one while it holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    _start_logging(log_file)
+    with claims.home_and_address(home, listen or config.load(home).listen) as listener:
+        agent = Agent(home, claims.address_of(listener))
+        _introduce(home, agent.listen)
+        with server.serving(agent, listener):
+            agent.run(stop)
+    log.info("Stopped. DSH keeps its servers.")
+
+
+def _introduce(home: Home, listen: str) -> None:
+    wrote_starter = reconciling.set_up(home)
+    found = [profile.name for profile in profiles.find(home)]
+    rows = [
+        ("Watching", f"{home.desired}  (desired state)"),
+        ("", f"{home.sessions}  (usage)"),
+        ("", f"{home.skills}  (skills, with DSH's other roots)"),
+        ("Serving", f"http://{listen}/metrics"),
+        *([("Wrote", f"{starter.path(home)}, a starter file")] if wrote_starter else []),
+        ("Profiles", ", ".join(found) or f"none: DSH has not run in {home.root} yet. Waiting for it."),
+        ("Changes", "each profile gets one more bundle in its package.json; cordis.patch.yml is left alone"),
+        ("To undo", "dsh-watcher unmount"),
+        ("Next", f"add a server to {starter.path(home)}, or run: dsh-watcher import"),
+        ("", "see it with: dsh-watcher status, or dsh-watcher open"),
+    ]
+    output.line(output.Styled(f"dsh-watcher {__version__}", bold=True))
+    output.table([], [(output.Styled(label, dim=True), text) for label, text in rows], indent="  ")
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return output.printable(super().format(record))
+
+
+def _start_logging(file: Path | None) -> None:
+    handler: logging.Handler = logging.StreamHandler()
+    if file:
+        files.make_folder(file.parent)
+        file.touch(mode=files.PRIVATE)
+        handler = RotatingFileHandler(file, maxBytes=LOG_FILE_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(_Printable("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("watcher").setLevel(logging.INFO)
