@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.rig.waiting import wait_for
@@ -76,7 +77,9 @@ class Agent:
     def _address(self):
         assert self.process.poll() is None, self.output
         record = files.read_state(self.home.state / "agent.json")
-        return record.get("pid") == self.process.pid and record["listen"]
+        # On Windows a launcher starts Python as its child.
+        pids = [self.process.pid, *(child.pid for child in psutil.Process(self.process.pid).children(True))]
+        return record.get("pid") in pids and record["listen"]
 
     def stop(self, how=signal.SIGTERM):
         if self.process and self.process.poll() is None:

@@ -1,7 +1,7 @@
 """File events for one flow, for paths that may be missing, replaced, or reached through links.
 
-Besides what a watch names, the folder above each signpost is watched: every link on the way there, and the
-place where the way ends. When a signpost changes, the watches are laid again and the flow looks at everything.
+Besides what a watch names, its signposts are watched: every link on the way there, and the place where the
+way ends. When a signpost changes, the watches are laid again and the flow looks at everything.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""Runs one flow on its own thread, whatever goes wrong: a failed pass is retried, and lost events are polled for."""
+"""Runs one flow on its own thread. A failed pass is retried, and polling stands in for missing events."""
 
 import logging
 import math

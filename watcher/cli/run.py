@@ -13,6 +13,7 @@ from watcher.agent import claims
 from watcher.agent.runner import Agent
 from watcher.cli import output
 from watcher.core import files
+from watcher.core.problems import WatcherError
 from watcher.desired import config, starter
 from watcher.dsh import profiles
 from watcher.dsh.home import Home
@@ -44,6 +45,15 @@ def run(home: Home, listen: str | None, log_file: Path | None) -> None:
         # On a thread, since the handler may interrupt this one while it holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     _start_logging(log_file)
+    try:
+        _serve(home, listen, stop)
+    except (WatcherError, OSError) as error:
+        if log_file:  # a service has no terminal
+            log.error("%s", error)
+        raise
+
+
+def _serve(home: Home, listen: str | None, stop: threading.Event) -> None:
     with claims.home_and_address(home, listen or config.load(home).listen) as listener:
         agent = Agent(home, claims.address_of(listener))
         _introduce(home, agent.listen)

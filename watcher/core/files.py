@@ -33,10 +33,20 @@ def write(path: Path, content: str | bytes, *, mode: int = PRIVATE, durable: boo
                 file.flush()
                 os.fsync(file.fileno())
         draft.chmod(mode)
-        draft.replace(path)
+        _rename(draft, path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _rename(draft: Path, path: Path) -> None:
+    # Windows refuses while a reader or a virus scanner has the file open.
+    for _ in range(50 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.02)
+    draft.replace(path)
 
 
 def sweep_drafts(folder: Path) -> None:

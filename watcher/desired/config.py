@@ -1,4 +1,4 @@
-"""`config.yaml`: this machine's settings, all optional. An invalid file leaves the last good ones in force."""
+"""`config.yaml`: this machine's settings. An invalid file leaves the last good ones in force."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -88,6 +88,12 @@ _URL = Text(
     pattern=r"(?i:https?)://[^\s/]\S*",
     mismatch=Mistake(later("must be an http:// or https:// address"), later("Give the whole address.")),
 )
+_LABEL = Text(
+    pattern="(?!__|job$|instance$)[A-Za-z_][A-Za-z0-9_]*",
+    mismatch=Mistake(
+        later("illegal name"), later("Use letters, digits and _, and neither job nor instance.")
+    ),
+)
 _INTERVAL = Duration(shortest="1s")
 
 FILE = Record(
@@ -103,7 +109,7 @@ FILE = Record(
             {
                 "url": _URL,
                 "machine": Text(),
-                "labels": MapOf(VARIABLE_NAME, Text()),
+                "labels": MapOf(_LABEL, Text()),
                 "interval": _INTERVAL,
                 "username_env": VARIABLE_NAME,
                 "password_env": VARIABLE_NAME,

@@ -52,7 +52,8 @@ def _parse(text: str, file: str, from_team: bool) -> Declarations:
     if not (root := nodes.parse(text, file)):
         return Declarations(file, text, {}, {})
     shape = schema.TEAM_FILE if from_team else schema.LOCAL_FILE
-    data, lines, reading = shape.check(root, file), {}, Reading(file)
+    data, reading = shape.check(root, file), Reading(file)
+    lines: dict[Subject, int] = {}
     for section, (_, value) in shape.pairs(root, (), reading).items():
         entries = shape.child(section)
         assert isinstance(entries, Keyed)

@@ -1,6 +1,7 @@
 """Merges the local files over the team's into one desired state. Pure."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
@@ -22,19 +23,21 @@ def merge(
     for file in (*team, *local):
         state.skills.update({name: s["enabled"] for name, s, _ in file.entries("skills") if "enabled" in s})
     for name, settings, place in _servers(team):
-        state.servers[name] = Server(name, settings, team=place)
+        state.servers[name] = Server(name, settings, team=place, base=settings)
     needed = {}
     for name, settings, place in _servers(local):
         base = state.servers.get(name)
         if not schema.is_overlay(settings):
-            state.servers[name] = Server(name, settings, place, base.team if base else None)
+            state.servers[name] = replace(
+                base or Server(name, {}), settings=settings, local=place, own=settings
+            )
             continue
         if any(key in settings for key in _PRIVATE_KEYS) and (name in pins or base):
             needed[name] = pins.get(name) or trust.destination(state.servers[name].settings)
         if base:
             state.servers[name] = _overlay(base, settings, place, needed.get(name), state.problems)
         else:
-            state.overlays[name] = Server(name, settings, place)
+            state.overlays[name] = Server(name, settings, place, own=settings)
     return state, needed
 
 
@@ -107,4 +110,4 @@ def _overlay(
             settings[key] = settings.get(key, {}) | value if key in _MERGED_BY_KEY else value
     if "headers" in settings:  # their names ignore case, and the local one wins
         settings["headers"] = dict({n.lower(): (n, v) for n, v in settings["headers"].items()}.values())
-    return Server(base.name, settings, place, base.team, withheld)
+    return replace(base, settings=settings, local=place, own=overlay, withheld=withheld)

@@ -21,6 +21,8 @@ class Server:
     settings: Settings  # with the local overlay, if any, applied
     local: Place | None = None  # the full local entry, or the overlay
     team: Place | None = None  # the git source's entry, even when a local one replaces it
+    own: Settings = field(default_factory=dict)  # the local entry as typed
+    base: Settings = field(default_factory=dict)  # the git source's entry
     withheld: bool = False  # the source moved it, so local `headers` and `env` wait for the user's word
 
     @property

@@ -8,7 +8,18 @@ from watcher.core import variables
 from watcher.core.language import later, tr
 from watcher.desired.model import Settings
 from watcher.documents import nodes
-from watcher.documents.shapes import Duration, Flag, ListOf, MapOf, Mistake, Record, Text, Whole, one_of
+from watcher.documents.shapes import (
+    Duration,
+    Flag,
+    ListOf,
+    MapOf,
+    Mistake,
+    Record,
+    Shape,
+    Text,
+    Whole,
+    one_of,
+)
 
 STDIO_KEYS = ("command", "args", "env", "cwd")
 HTTP_KEYS = ("url", "headers")
@@ -146,7 +157,7 @@ SERVER = Record(
     },
 )
 
-_SHARED = {
+_SHARED: dict[str, Shape] = {
     "servers": MapOf(SERVER_NAME, SERVER, about="MCP servers, by name."),
     "skills": MapOf(
         _named("[a-z0-9]+(-[a-z0-9]+)*", later("Use lower-case letters, digits and single hyphens.")),

@@ -36,7 +36,7 @@ def apply(text: str, shape: Keyed, edits: Iterable[Edit], file: str | None = Non
         if current == wanted:
             return mark + body
         # A section that was emptied keeps its heading, and the comments around it.
-        emptied = {key: {} for key in current if edited.get(key) == {}}
+        emptied = {key: edited[key] for key in current if edited.get(key) == {}}
         body = _Splicer(body).document(root, shape, current, wanted | emptied)
         try:
             root, current = _read(body, shape, file)

@@ -16,6 +16,7 @@ MAX_DEPTH = 32
 MAX_WEIGHT = 8_000_000  # with aliases expanded: the characters, plus VALUE_WEIGHT for each value
 VALUE_WEIGHT = 20
 
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _QUOTE_IT = later("Put the value in quotes.")
 _FIXES = {
     "tab character": later("Indent with spaces, not tabs."),
@@ -175,7 +176,7 @@ class _Builder:
         self._check_depth(event, depth + 1)
         weight_before, children = self.weight, []
         self.weight += VALUE_WEIGHT
-        while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
+        while type(inner := next(self.events)) not in _ENDS:
             children.append(self._node(inner, depth + 1))
         node: Node
         if isinstance(event, yaml.SequenceStartEvent):

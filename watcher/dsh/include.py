@@ -18,7 +18,7 @@ def render(servers: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def was_edited(found: str, wanted: str) -> bool:
-    """Whether someone else changed the file's meaning. The seal tells ours without a record that could lag."""
+    """Whether someone else changed the file's meaning. The seal marks ours, with no record to lag."""
     heading, _, body = found.partition("\n")
     return heading != _HEADING + _seal(body) and meaning(found) != meaning(wanted)
 

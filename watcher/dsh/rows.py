@@ -32,7 +32,7 @@ def config_of(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def row_id(name: str, settings: Mapping[str, Any]) -> str:
-    """DSH loses an edit to a row that is still connecting, but never a new row, so the id follows the config."""
+    """DSH loses an edit to a row that is still connecting, so a new config is a new row."""
     digest = hashlib.sha256(json.dumps(config_of(name, settings), sort_keys=True).encode())
     return f"watcher-{name}-{digest.hexdigest()[:10]}"
 

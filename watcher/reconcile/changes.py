@@ -77,7 +77,7 @@ def _details(old: Settings, new: Settings, masked: bool) -> list[str]:
 
 def _flat(settings: Settings, prefix: str = "") -> dict[str, str]:
     """Values are quoted, so that a line break in one cannot pass for another setting."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{key}.")

@@ -1,4 +1,4 @@
-"""Which profiles should carry the bundle. Each is mounted once; after that, whoever takes it out is obeyed."""
+"""Which profiles should carry the bundle. Each is mounted once; then whoever takes it out is obeyed."""
 
 import shutil
 from collections.abc import Iterator
