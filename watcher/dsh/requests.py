@@ -6,7 +6,7 @@ whose deadline has passed, so nothing happens after its sender has given up. Any
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from watcher.core import files
@@ -55,17 +55,22 @@ class Lookup(NamedTuple):
     folders: list[bool]  # whether each launch's `cwd` exists
 
 
-def restart(home: Home, name: str, profiles: Iterable[str] | None = None) -> list[Report]:
-    """Restart a server in every DSH that has it enabled, and return those. Does not wait for it to connect.
+def restart(home: Home, name: str, profiles: Collection[str] | None = None) -> list[Report]:
+    """Restart a server in every DSH of these profiles, as `restart_in` does."""
+    return restart_in(
+        [each for each in reports.live(home) if profiles is None or each.profile in profiles], name
+    )
+
+
+def restart_in(running: Iterable[Report], name: str) -> list[Report]:
+    """Restart a server in those that have it enabled, and return them. Does not wait for it to connect.
 
     By then `reports.live` shows the new attempt, never the old connection.
     """
-    wanted = None if profiles is None else set(profiles)
     sent = [
         _Request(report, "restart", {"name": name}, PATIENCE)
-        for report in reports.live(home)
-        if (wanted is None or report.profile in wanted)
-        and any(row.name == name and row.phase != "disabled" for row in report.rows)
+        for report in running
+        if any(row.name == name and row.phase != "disabled" for row in report.rows)
     ]
     return [request.report for request in sent if request.result()["restarted"]]
 

@@ -1,6 +1,7 @@
 // Shell patterns as Python's fnmatchcase reads them: *, ?, [abc], [a-z] and [!abc].
 
-const TOKEN = /\[!?\]?[^\]]*\](?<!\[!?\])|./gsu;
+// A set's first member may be ], and a [ that is never closed is itself.
+const TOKEN = /\[(?:!.|[^!])[^\]]*\]|./gsu;
 
 /** Whether any of the patterns matches the whole name. */
 export function matchesAny(patterns, name) {

@@ -6,7 +6,7 @@ const DISTINCTIVE = 8;
 
 export const isExpression = (value) => typeof value?.__jsExpr === "string";
 
-export const escapeRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const escapeRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** For a row's errors, which can quote its whole config: its variables, and its literal env and headers. */
 export function forErrors(config, env = process.env) {

@@ -18,7 +18,7 @@ export class Steering {
   #holders = new Map(); // fiber: name, for each that may hold one, even if its row is gone
   #claims = new WeakMap(); // fiber: tries in a row to get its name
   #paused = new WeakSet(); // options of a row; reading its file again replaces them, which ends the pause
-  #written = new WeakMap(); // options of a switched row: the `disabled` that its file gives
+  #switched = new Map(); // id: enabled, as last ordered
   #late = new WeakSet();
   #overdue; // between the start deadline and DSH's start, the promise of the latter
 
@@ -138,17 +138,14 @@ export class Steering {
     });
   }
 
+  /** A switch only ever contradicts the row's own bundle, so when it is withdrawn, the opposite holds. */
   async #switch(entry) {
-    const { options } = entry;
-    const enabled = this.#orders.switched.get(options.id);
-    if (enabled === undefined) {
-      if (!this.#written.has(options)) return;
-      const disabled = this.#written.get(options);
-      this.#written.delete(options);
-      await entry.update({ disabled });
-    } else if (options.disabled !== !enabled) {
-      if (!this.#written.has(options)) this.#written.set(options, options.disabled ?? null);
-      await entry.update({ disabled: !enabled });
-    }
+    const { id, disabled } = entry.options;
+    const ordered = this.#orders.switched.get(id);
+    if (ordered === undefined && !this.#switched.has(id)) return;
+    const enabled = ordered ?? !this.#switched.get(id);
+    if (ordered === undefined) this.#switched.delete(id);
+    else this.#switched.set(id, ordered);
+    if (disabled !== !enabled) await entry.update({ disabled: !enabled });
   }
 }

@@ -8,11 +8,22 @@ const RESOURCE_TOOLS = new Set(["list_mcp_resources", "list_mcp_resource_templat
 /** Returns a function to call when the orders have changed. `ctx` has DSH's `tools`. */
 export function enforceVisibility(ctx, life, orders, tools) {
   const restrictions = new Map(); // agent: {key, lift}
+  const folders = new WeakMap();
 
+  // A subagent is part of its parent's conversation, wherever the model chose to start it.
+  const folderOf = (agent) => {
+    if (!folders.has(agent)) {
+      const { cwd, origin, parentSession } = agent.session.header;
+      const parent = origin === "subagent" && ctx.get("agents").get(parentSession);
+      folders.set(agent, parent ? folderOf(parent) : cwd);
+    }
+    return folders.get(agent);
+  };
   const isAway = (agent, server) => {
     const projects = orders.visibility.get(server)?.projects;
-    const folder = agent?.session.header.cwd;
-    return projects !== undefined && !(folder && projects.some((project) => isUnder(folder, project)));
+    if (projects === undefined) return false;
+    const folder = agent && folderOf(agent);
+    return !(folder && projects.some((project) => isUnder(folder, project)));
   };
   const awayFrom = (agent) => new Set(orders.visibility.keys().filter((server) => isAway(agent, server)));
 
@@ -74,7 +85,7 @@ export function withoutServers(sections, servers) {
   });
 }
 
-export function isUnder(folder, project) {
+function isUnder(folder, project) {
   const way = relative(real(project), real(folder));
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

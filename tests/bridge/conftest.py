@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from tests.rig.waiting import wait_for
+from watcher.core import files
+from watcher.dsh import reports
+from watcher.operations import reconciling
+
+
+class Mounted:
+    """A profile with the bundle. Tests write its include and orders themselves, broken ones too."""
+
+    def __init__(self, dsh, name):
+        self.home, self.name = dsh.home, name
+        self.folder = dsh.create_profile(name)
+        self.include = self.folder / "watcher-servers.yml"
+        self.bundle = self.folder / "node_modules" / "dsh-watcher-bundle"
+
+    def mount(self):
+        reconciling.apply(self.home, "command")
+        return self
+
+    def add_bundle(self, name):
+        manifest = json.loads((self.folder / "package.json").read_text())
+        manifest["dsh"]["profile"]["bundles"].append(name)
+        files.write(self.folder / "package.json", json.dumps(manifest), durable=False)
+
+    def write(self, *rows):
+        files.write(self.include, json.dumps(rows), durable=False)
+
+    def order(self, **orders):
+        path = self.bundle / "orders.json"
+        files.write_state(path, files.read_state(path) | orders, durable=False)
+
+    def report(self, **wanted):
+        """The oldest running DSH's report, once it says this."""
+        return self._wait(lambda found: found[:1], wanted)
+
+    def row(self, name, **wanted):
+        """A row of that name, once it says this."""
+        return self._wait(lambda found: [row for each in found for row in each.rows], {"name": name} | wanted)
+
+    def _wait(self, choose, wanted):
+        seen = []
+
+        def match():
+            seen[:] = choose(reports.live(self.home, self.name))
+            return next((each for each in seen if wanted.items() <= each._asdict().items()), None)
+
+        try:
+            return wait_for(match)
+        except AssertionError:
+            pytest.fail(f"wanted {wanted}, last saw {seen}")
+
+
+@pytest.fixture
+def unmounted(dsh):
+    return Mounted(dsh, "web")
+
+
+@pytest.fixture
+def web(unmounted):
+    return unmounted.mount()
+
+
+@pytest.fixture
+def sdk(dsh):
+    return Mounted(dsh, "sdk").mount()
