@@ -1,0 +1,161 @@
+"""Why a server is down. A cause is a code and details, and is put into words only when it is read."""
+
+import re
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from watcher.core import secrets
+from watcher.core.language import later, tr
+
+DETAIL_LENGTH = 200
+
+_PROBE = later("Run `dsh-watcher server probe {name}` to see why.")
+_APPLY = later("Run `dsh-watcher apply`, or start the agent.")
+_CHECK_TOKEN = later("Check the token in its headers. DSH cannot sign in with OAuth.")
+
+# code: (what happened, what to do)
+_WORDS: dict[str, tuple[str, str | None]] = {
+    "command_missing": (
+        later("command not found: {command}"),
+        later("Install it, or give its full path: DSH's PATH may differ from your shell's."),
+    ),
+    "command_or_folder_missing": (
+        later("command not found: {command}, or its folder {cwd} is missing"),
+        later("Run `dsh-watcher doctor` to see which."),
+    ),
+    "not_executable": (
+        later("no permission to run {command}"),
+        later("Make it executable, or put its interpreter in `command`."),
+    ),
+    "folder_missing": (later("the folder {cwd} is missing"), later("Create it, or correct `cwd`.")),
+    "variable_unset": (
+        later("the variable {variable} is not set"),
+        later("Set it in {env_file}, then restart DSH."),
+    ),
+    "exited": (
+        later("it exited at start"),
+        later("Run `dsh-watcher server probe {name}` to see its stderr."),
+    ),
+    "lost": (later("the connection was lost"), None),
+    "slow": (
+        later("it is slow to start and has not answered yet"),
+        later("If it downloads itself on first use, wait. If not, run `dsh-watcher server probe {name}`."),
+    ),
+    "timeout": (
+        later("it did not answer in time"),
+        later("Check that it is an MCP server, and is not stuck."),
+    ),
+    "no_connection": (later("the connection to {host} was refused or could not be made"), _PROBE),
+    "refused": (later("{host} refused the connection"), later("Start the server, or correct `url`.")),
+    "unknown_host": (
+        later("the name {host} cannot be resolved"),
+        later("Check `url`, your network and your VPN."),
+    ),
+    "tls": (
+        later("no secure connection to {host}: {detail}"),
+        later("Check `url`. For a private certificate authority, start DSH with NODE_EXTRA_CA_CERTS."),
+    ),
+    "unauthorized": (later("it answered 401 Unauthorized"), _CHECK_TOKEN),
+    "forbidden": (later("it answered 403 Forbidden"), _CHECK_TOKEN),
+    "rate_limited": (later("it answered 429 Too Many Requests"), later("Wait, or ask for a higher limit.")),
+    "server_error": (later("it answered HTTP {status}"), later("The fault is on the server: see its log.")),
+    "not_mcp": (
+        later("the address does not answer as an MCP server ({detail})"),
+        later("Check `url`: it often ends in /mcp. DSH speaks Streamable HTTP, not SSE."),
+    ),
+    "rejected": (later("it rejected the request: {detail}"), _PROBE),
+    "bad_url": (later("its URL is not valid"), later("Correct `url`, or the variable in it.")),
+    "bad_header": (
+        later("a header holds a character that HTTP cannot carry"),
+        later("Correct `headers`, or the variable in them."),
+    ),
+    "name_taken": (
+        later("the name is taken by a hand-written row in {place}"),
+        later("Remove or rename one of the two."),
+    ),
+    "name_taken_by_bundle": (
+        later("the name is taken by a row of the bundle {bundle}"),
+        later("Give this server another name."),
+    ),
+    "name_in_use": (later("the name is taken by another row"), later("Remove or rename one of the two.")),
+    "long_instructions": (later("its instructions are too long"), later("Raise `maxInstructionBytes`.")),
+    "not_applied": (later("DSH has not been given these settings yet"), _APPLY),
+    "not_removed": (later("it is no longer wanted here, but DSH still has it"), _APPLY),
+    "not_loaded": (later("DSH has not loaded this row"), later("See DSH's own output, or restart DSH.")),
+    "not_mounted": (
+        later("the profile is not mounted, so DSH does not report on it"),
+        later("Run `dsh-watcher mount`."),
+    ),
+    "no_profile": (
+        later("no profile that it is meant for exists"),
+        later("Start DSH once, or correct `profiles`."),
+    ),
+    "include_disabled": (
+        later("DSH's plugin manager has turned off all declared servers"),
+        later("Turn dsh-watcher-servers on again in DSH's plugin list."),
+    ),
+    "include_failed": (
+        later("DSH cannot load the declared servers: {detail}"),
+        later("Run `dsh-watcher apply`, then restart DSH."),
+    ),
+    "only_in_dsh": (
+        later("cannot check from here: only DSH can see {what}"),
+        later("`dsh-watcher status` shows how it fares in DSH."),
+    ),
+    "unexplained": (later("it is not connected"), _PROBE),
+    "other": ("{detail}", _PROBE),
+}
+
+# What DSH 0.2 logs, first match first.
+_DSH_ERRORS = [
+    ("variable_unset", r"variable (?:\$\{)?(?P<variable>\w+)\}? is not set"),
+    ("name_in_use", r"is already in use"),
+    ("command_missing", r"spawn .*ENOENT"),
+    ("folder_missing", r"spawn .*ENOTDIR"),
+    ("not_executable", r"spawn .*E(?:ACCES|PERM)"),
+    ("http", r"\bHTTP (?P<status>[45]\d\d)\b"),
+    ("rejected", r"Error POSTing to endpoint:(?P<detail>(?s:.*))"),
+    ("not_mcp", r"Unexpected content type: (?P<detail>\S+)"),
+    ("no_connection", r"fetch failed"),
+    ("bad_url", r"Invalid URL"),
+    ("bad_header", r"ByteString|invalid header"),
+    ("long_instructions", r"exceed maxInstructionBytes"),
+    ("lost", r"connection lost"),
+    ("exited", r"Connection closed|EPIPE"),
+    ("timeout", r"timed out"),
+]
+
+
+class Cause(NamedTuple):
+    code: str
+    details: Mapping[str, str] = MappingProxyType({})
+
+    def words(self, **context: str) -> tuple[str, str | None]:
+        """What happened and what to do. The context is what is known of the server: `name`, `host`, ..."""
+        what, fix = _WORDS[self.code]
+        values = {**context, **self.details}
+        return tr(what, **values), fix and tr(fix, **values)
+
+
+def of_dsh_error(error: str) -> Cause:
+    for code, pattern in _DSH_ERRORS:
+        if found := re.search(pattern, error):
+            if code == "http":
+                return of_http_status(int(found["status"]))
+            return Cause(code, {key: excerpt(text) for key, text in found.groupdict().items()})
+    return Cause("other", {"detail": excerpt(error)})
+
+
+def of_http_status(status: int) -> Cause:
+    if code := {401: "unauthorized", 403: "forbidden", 429: "rate_limited"}.get(status):
+        return Cause(code)
+    if status >= 500:
+        return Cause("server_error", {"status": str(status)})
+    return Cause("not_mcp", {"detail": f"HTTP {status}"})
+
+
+def excerpt(text: str) -> str:
+    """One short line, masked before it is cut so that no half of a secret survives."""
+    line = " ".join(secrets.mask_text(text[:10_000]).split())
+    return line if len(line) <= DETAIL_LENGTH else line[: DETAIL_LENGTH - 1] + "…"
