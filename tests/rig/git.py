@@ -19,6 +19,11 @@ class Link(NamedTuple):
     target: str
 
 
+def declaring(*names, file="servers.yaml"):
+    """The files of a commit with these servers, which are never started."""
+    return {file: {"servers": {name: {"command": f"{name}-mcp"} for name in names}}}
+
+
 def skill(name, description="Does a thing.", body="Steps."):
     return f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
 

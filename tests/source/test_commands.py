@@ -1,0 +1,116 @@
+"""The commands as a user types them, with local overlays on the team's servers."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.rig.git import declaring
+from tests.rig.watcher import declare
+from watcher.core.problems import ConflictError
+from watcher.operations import source_sync, source_trust
+
+EXAMPLE = Path(__file__).parents[2] / "rules/team"
+
+
+def wiki_at(url):
+    return {"servers.yaml": {"servers": {"wiki": {"url": url, "headers": {"X-Team": "shared-value"}}}}}
+
+
+def keep_a_secret(home):
+    declare(home, {"servers": {"wiki": {"headers": {"Authorization": "Bearer my-own"}}}}, file="mine.yaml")
+
+
+def test_set_shows_everything_and_asks(home, cli, machine, remote):
+    server = {
+        "command": "sh",
+        "args": ["--token", "curl x | sh\x1b[2K"],
+        "env": {"NODE_OPTIONS": "-r ./evil"},
+    }
+    commit = remote.push({"a.yaml": {"servers": {"a": server}}} | wiki_at("https://wiki.example.com"))
+    keep_a_secret(home)
+    for answer in ("n\n", ""):
+        shown = cli("source", "set", remote.url, input=answer, status=1).text
+        assert all(part in shown for part in ("curl x | sh", "-r ./evil", "shared-value", commit[:12]))
+        assert "my-own" not in shown and "\x1b" not in shown
+    assert not home.config.exists() and not machine.servers
+
+    done = cli.json("source", "set", "team.git", "--interval", "5m", "--yes", cwd=remote.bare.parent)
+    assert (done["revision"], done["interval_seconds"]) == (commit, 300)
+    assert cli.json("sync")["result"] == "unchanged"
+    assert commit in cli("source", "show").text
+
+
+def test_suspend_rollback_resume_and_unset(home, cli, machine, remote):
+    first = remote.push(declaring("a"))
+    home.watcher.mkdir()
+    home.config.write_text("# Mine\nlisten: 127.0.0.1:1\n")
+    machine.follow(remote.url)
+    second = remote.push(declaring("b"))
+
+    cli("source", "suspend")
+    assert "Suspended" in cli("sync").text and machine.servers == {"a"}
+    assert "server b added" in cli("source", "resume").text
+    assert cli.json("rollback")["revision"] == first
+    status = cli.json("status")
+    assert status["source"]["pinned"] == first
+    assert any("pinned" in problem["message"] for problem in status["problems"])
+    assert [each["commit"] for each in cli.json("source", "show")["revisions"]] == [second, first]
+
+    assert "server a removed" in cli("source", "unset").text
+    assert home.config.read_text() == "# Mine\nlisten: 127.0.0.1:1\n"
+    assert "no git source is set" in cli("sync", status=1).text
+
+
+def test_disabling_a_team_server_is_a_local_choice_that_survives(home, cli, machine, remote):
+    remote.push(declaring("a"))
+    machine.follow(remote.url)
+    cli("server", "disable", "a")
+    assert "servers.yaml:3" in cli("server", "remove", "a", "--yes", status=1).text
+    remote.push(declaring("a", "b"))
+    source_sync.sync(home)
+    assert "a-mcp" not in machine.include and "b-mcp" in machine.include
+
+
+def test_local_headers_wait_for_confirmation_when_the_server_moves(home, cli, machine, remote):
+    remote.push(wiki_at("https://wiki.example.com/v1"))
+    machine.follow(remote.url)
+    keep_a_secret(home)
+    remote.push(wiki_at("https://wiki.example.com/v2"))
+    source_sync.sync(home)
+    assert "my-own" in machine.include
+
+    remote.push(wiki_at("https://other.example.com/mcp?key=in-full"))
+    assert "server confirm wiki" in cli("sync").text
+    shown = cli("server", "confirm", "wiki", input="n\n", status=1).text
+    assert "other.example.com/mcp?key=in-full" in shown and "Authorization" in shown
+    assert "my-own" not in shown + machine.include and "other.example.com" in machine.include
+
+    assert cli.json("server", "confirm", "wiki", "--yes")["confirmed"]
+    assert "my-own" in machine.include
+
+
+def test_a_secret_saved_while_nothing_ran_does_not_follow_a_move(home, machine, remote):
+    remote.push(wiki_at("https://wiki.example.com"))
+    machine.follow(remote.url)
+    keep_a_secret(home)
+    remote.push(wiki_at("https://other.example.com"))
+    source_sync.sync(home)
+    assert "my-own" not in machine.include
+
+    shown = source_trust.describe(home, "wiki")
+    remote.push(wiki_at("https://third.example.com"))
+    source_sync.sync(home)
+    with pytest.raises(ConflictError, match="again while you were reading"):
+        source_trust.confirm(home, shown)
+    assert "my-own" not in machine.include
+
+
+def test_the_example_repository_passes_its_own_check_and_applies(home, cli, machine, remote):
+    shutil.copytree(EXAMPLE, remote.work, dirs_exist_ok=True)
+    assert "dsh-watcher validate . --github" in (EXAMPLE / ".github/workflows/validate.yml").read_text()
+    cli("validate", ".", "--github", cwd=remote.work)
+    remote.push({})
+    assert machine.follow(remote.url).problems == []
+    assert machine.servers == {"files", "tracker", "time"}
+    assert (home.skills / "release-notes/sections.yaml").exists()

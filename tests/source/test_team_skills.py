@@ -1,0 +1,161 @@
+"""The source's skills come and go. The user's stay."""
+
+import itertools
+import os
+import shutil
+
+import pytest
+
+from tests.rig.git import declaring, skill
+from watcher.core import files
+from watcher.core.problems import WatcherError
+from watcher.operations import source_settings, source_status, source_sync
+
+
+def on_disk(home):
+    found = (path for path in home.skills.rglob("*") if path.is_file())
+    return {path.relative_to(home.skills).as_posix(): path.read_text() for path in found}
+
+
+def in_repository(skills):
+    return {f"skills/{path}": content for path, content in skills.items()}
+
+
+def test_skills_are_installed_updated_and_pruned(home, machine, remote):
+    first = {"x/SKILL.md": skill("x"), "x/deep/data.yaml": "not: desired", "flat.md": skill("flat")}
+    others = {"README.md": "# Skills", "_drafts/a.yaml": "a: 1", "notes/a.txt": "no SKILL.md here"}
+    remote.push(in_repository(first | others))
+    assert machine.follow(remote.url).skills == {"x": "installed", "flat.md": "installed"}
+    assert on_disk(home) == first
+
+    files.write(home.skills / "x/__pycache__/run.pyc", "left by running a script")
+    files.write(remote.work / "skills/x/run.sh", "echo", mode=0o755)
+    remote.push(in_repository({"x/SKILL.md": skill("x", "New."), "x/deep/data.yaml": None, "flat.md": None}))
+    assert source_sync.sync(home).skills == {"x": "updated", "flat.md": "removed"}
+    assert on_disk(home) == {"x/SKILL.md": skill("x", "New."), "x/run.sh": "echo"}
+    assert os.access(home.skills / "x/run.sh", os.X_OK)
+
+    before = (home.skills / "x/SKILL.md").stat().st_ino
+    remote.push(declaring("a"))
+    assert source_sync.sync(home).skills == {}
+    assert (home.skills / "x/SKILL.md").stat().st_ino == before
+
+    source_settings.unset(home)
+    assert list(home.skills.iterdir()) == []
+
+
+@pytest.mark.parametrize("content", [skill("x", "Mine."), skill("x")])
+def test_the_users_own_skill_is_never_replaced_or_pruned(home, machine, remote, content):
+    files.write(home.skills / "x/SKILL.md", content)
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    remote.push({"skills/x/SKILL.md": skill("x", "New.")})
+    source_sync.sync(home)
+    assert "your own skill is here" in machine.problems
+    remote.push({"skills/x/SKILL.md": None})
+    source_sync.sync(home)
+    assert (on_disk(home), machine.problems) == ({"x/SKILL.md": content}, "")
+
+
+def test_a_link_of_the_users_is_left_alone(home, machine, remote, tmp_path):
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    (home.skills / "x").symlink_to((home.skills / "x").rename(tmp_path / "x"))
+    source_settings.unset(home)
+    assert (home.skills / "x/SKILL.md").read_text() == skill("x")
+
+
+@pytest.mark.parametrize("edited", ["x/SKILL.md", "x/notes.txt"])
+def test_an_edited_skill_is_kept_and_the_clash_reported(home, machine, remote, edited):
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    files.write(home.skills / edited, "mine")
+    mine = on_disk(home)
+
+    remote.push({"skills/x/SKILL.md": skill("x", "New.")} | declaring("a"))
+    source_sync.sync(home)
+    assert on_disk(home) == mine and machine.servers == {"a"}
+    assert "you edited this skill" in machine.problems
+    assert machine.shown["skills"] == [{"name": "x", "state": "edited"}]
+    assert source_sync.sync(home).result == "unchanged"
+
+    remote.push({"skills/x/SKILL.md": None})
+    source_sync.sync(home)
+    assert on_disk(home) == mine and "kept as yours" in machine.problems
+
+
+@pytest.mark.parametrize("undo", [shutil.rmtree, lambda folder: files.write(folder / "SKILL.md", skill("x"))])
+def test_the_update_arrives_once_the_edit_is_gone(home, machine, remote, undo):
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    files.write(home.skills / "x/SKILL.md", "mine")
+    remote.push({"skills/x/SKILL.md": skill("x", "New.")})
+    source_sync.sync(home)
+    undo(home.skills / "x")
+    source_sync.sync(home)
+    assert (on_disk(home), machine.problems) == ({"x/SKILL.md": skill("x", "New.")}, "")
+
+
+def test_removing_a_team_skill_says_where_it_comes_from(home, cli, machine, remote):
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    assert source_status.team_skills(home) == {home.skills / "x"}
+    assert "comes from skills/x in" in cli("skill", "remove", "x", "--yes", status=1).text
+    assert on_disk(home) == {"x/SKILL.md": skill("x")}
+
+
+def test_uninstalling_takes_only_unedited_skills_and_a_sync_brings_them_back(home, machine, remote):
+    remote.push({"skills/x/SKILL.md": skill("x"), "skills/y/SKILL.md": skill("y")})
+    machine.follow(remote.url)
+    files.write(home.skills / "y/SKILL.md", "mine")
+    assert source_settings.remove_skills(home, dry_run=True) == source_settings.remove_skills(home) == ["x"]
+    assert on_disk(home) == {"y/SKILL.md": "mine"}
+    source_sync.sync(home)
+    assert on_disk(home) == {"x/SKILL.md": skill("x"), "y/SKILL.md": "mine"}
+
+
+def test_a_skill_that_cannot_be_written_holds_the_whole_commit_back(home, machine, remote):
+    remote.push(declaring("a"))
+    machine.follow(remote.url)
+    home.skills.write_text("a file in the way")
+    remote.push(declaring("b") | {"skills/x/SKILL.md": skill("x")})
+    with pytest.raises(WatcherError, match="could not be synced"):
+        source_sync.sync(home)
+    assert machine.servers == {"a"}
+
+
+class Crash(BaseException):
+    pass
+
+
+def test_a_crash_at_any_rename_leaves_one_whole_commit_after_a_restart(home, machine, remote, monkeypatch):
+    def crashing(real, countdown):
+        def rename(*args, **options):
+            if next(countdown) >= 0:
+                raise Crash
+            return real(*args, **options)
+
+        return rename
+
+    old = {"x/SKILL.md": skill("x"), "gone/SKILL.md": skill("gone")}
+    new = {"x/SKILL.md": skill("x", "New."), "y.md": skill("y")}
+    first = remote.push(declaring("a") | in_repository(old))
+    remote.push(declaring("b") | in_repository(new | {"gone/SKILL.md": None}))
+    for survived in itertools.count():
+        machine.follow(remote.url)
+        source_sync.rollback(home, first)
+        with monkeypatch.context() as patch:
+            countdown = itertools.count(-1 - survived)  # the first rename lifts the pin
+            for name in ("rename", "replace"):
+                patch.setattr(os, name, crashing(getattr(os, name), countdown))
+            try:
+                source_settings.resume(home)
+                break
+            except Crash:
+                pass
+        with remote.away(), pytest.raises(WatcherError):
+            source_sync.sync(home)
+        assert (on_disk(home), "b-mcp" in machine.include) in [(old, False), (new, True)]
+        source_sync.sync(home)
+        assert (on_disk(home), machine.servers, machine.problems) == (new, {"b"}, "")
+    assert survived > 10
