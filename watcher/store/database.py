@@ -54,6 +54,10 @@ class Database:
         """Any other use makes the file."""
         return self.path.exists() or self.backup.exists()
 
+    def identity(self) -> int | None:
+        """Changes when the file is replaced, so that what was learnt from the old one can be dropped."""
+        return self._run(lambda _: self._inode)
+
     def read(self, work: Work[Result]) -> Result:
         """Run `work` on one snapshot. If the file proves damaged, it runs again on the replacement."""
         return self._run(lambda connection: _transact(connection, "BEGIN", work))

@@ -1,0 +1,1 @@
+../watcher/usage/errors.yaml

@@ -1,0 +1,155 @@
+"""The few fields of the few events that counting needs. All else in a line is skipped, never built."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+Time = Annotated[float, Meta(ge=0, le=2**47)]  # milliseconds
+Amount = Annotated[int, Meta(ge=0, le=2**40)] | None
+Data = TypeVar("Data")
+
+_NOTHING = Raw(b"null")
+
+
+class Fields(Struct, rename="camel", gc=False):
+    pass
+
+
+class Typed(Fields):
+    type: str
+
+
+class Header(Fields):
+    type: str
+    id: str
+    version: int = 0
+    created_at: Time = 0
+    cwd: str | None = None
+    is_seeded: bool = False
+    seed_length: int = 0
+
+
+class Event(Fields, Generic[Data]):
+    time: Time
+    data: Data
+    seq: int = 0
+    surface_op: Any = "append"  # anything else rewrites an earlier event
+    source_event_seqs: Any = None
+
+
+class Opening(Fields):
+    name: str
+    call_id: str = ""
+    sub_call_id: str = ""  # these two for a call that a program made, in code mode
+    root_call_id: str | None = None
+    arguments: Raw = _NOTHING
+
+
+class Error(Fields):
+    code: str | int | None = None
+
+
+class Block(Fields):
+    text: Raw = _NOTHING
+    is_error: bool = False  # before generation 4, one block wraps the result
+    content: Raw = _NOTHING
+
+
+class Source(Fields):
+    kind: str = ""
+    name: str = ""
+    call_id: str = ""
+    model: str | None = None
+
+
+class ResultMessage(Fields):
+    source: Source
+    content: list[Block] = []
+    is_error: bool = False
+
+
+class Result(Fields):
+    message: ResultMessage
+    error: Error | None = None
+
+
+class NestedResult(Fields):
+    sub_call_id: str
+    content: Raw = _NOTHING
+    is_error: bool = False
+    error: Error | None = None
+
+
+class Usage(Fields):
+    input_tokens: Amount = 0
+    output_tokens: Amount = 0
+    cache_read_tokens: Amount = 0
+    cache_write_tokens: Amount = 0
+
+
+class Message(Fields):
+    source: Source | None = None
+
+
+class Answer(Fields):
+    """The model's message, or the summary that it wrote for a compaction."""
+
+    usage: Usage | None = None
+    message: Message | None = None
+    model: str | None = None
+
+
+class SeedEnd(Fields):
+    inherited: bool = False
+
+
+def _decoder(shape: type[Data]) -> Callable[[bytes], Data]:
+    """The function raises ValueError or RecursionError for a line that is not of this shape."""
+    decode = msgspec.json.Decoder(shape).decode
+
+    def leniently(line: bytes) -> Data:
+        try:
+            return decode(line)
+        except ValueError:  # JavaScript writes half of a surrogate pair, which msgspec refuses
+            data = json.loads(line.decode("utf-8-sig", errors="replace"))
+            return decode(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+
+    return leniently
+
+
+typed = _decoder(Typed)
+header = _decoder(Header)
+opening = _decoder(Event[Opening])
+result = _decoder(Event[Result])
+nested_result = _decoder(Event[NestedResult])
+user_message = _decoder(Event[Message])
+answer = _decoder(Event[Answer])
+seed_end = _decoder(Event[SeedEnd])
+_value = _decoder(object)
+_blocks = _decoder(list[Block])
+
+
+def arguments(raw: Raw) -> Any:
+    """A direct call's arguments are JSON inside a string, unless the model got them wrong."""
+    value = None
+    try:
+        value = _value(bytes(raw))
+        return _value(value.encode()) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def blocks(content: Raw) -> list[Block]:
+    return [] if content == _NOTHING else _blocks(bytes(content))
+
+
+def first_line(content: list[Block]) -> str:
+    """Later lines of a failure may echo the user's private text, so nothing looks at them."""
+    for block in content:
+        text = _value(bytes(block.text))
+        if line := text.strip() if isinstance(text, str) else first_line(blocks(block.content)):
+            return line.partition("\n")[0]
+    return ""

@@ -1,0 +1,66 @@
+"""Finds the logs: `sessions/<project>/<session>/session[.vN].jsonl[.zstd]`."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from watcher.dsh.home import Home
+
+NEWEST_GENERATION = 4
+_LOG_NAME = re.compile(r"session(?:\.v([0-9]{1,9}))?\.jsonl(?:\.zstd)?")
+
+
+class Log(NamedTuple):
+    name: str  # its path below `sessions/`, so that a home can be moved
+    size: int
+    modified: int  # nanoseconds
+
+
+def generation(file_name: str) -> int | None:
+    """None for a file that is not a log."""
+    match = _LOG_NAME.fullmatch(file_name)
+    return int(match[1] or 0) if match else None
+
+
+def everything(home: Home) -> Iterator[Log]:
+    return _below(str(home.sessions), "", depth=0)
+
+
+def near(home: Home, paths: Iterable[Path]) -> Iterator[Log]:
+    """The logs of the projects or sessions that these paths lie in."""
+    places = {path.relative_to(home.sessions).parts[:2] for path in paths}
+    for parts in places:
+        if not any(parts[:length] in places for length in range(len(parts))):
+            yield from _below(str(home.sessions), "".join(f"{part}/" for part in parts), len(parts))
+
+
+def _below(root: str, folder: str, depth: int) -> Iterator[Log]:
+    try:
+        names = os.listdir(f"{root}/{folder}")  # noqa: PTH208 (paths would triple the time of a pass)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError:
+        yield Log(folder, 0, 0)  # reading it fails too, and is reported
+        return
+    if depth < 2:
+        for name in names:
+            yield from _below(root, f"{folder}{name}/", depth + 1)
+        return
+    # A converted log repeats the older ones beside it. One that is too new is listed to be reported.
+    found = {name: number for name in names if (number := generation(name)) is not None}
+    wanted = max((number for number in found.values() if number <= NEWEST_GENERATION), default=0)
+    for name, number in found.items():
+        if number >= wanted:
+            yield from _look_at(root, folder + name)
+
+
+def _look_at(root: str, name: str) -> Iterator[Log]:
+    try:
+        status = os.stat(f"{root}/{name}")  # noqa: PTH116
+        yield Log(name, status.st_size, status.st_mtime_ns)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        yield Log(name, 0, 0)

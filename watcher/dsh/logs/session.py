@@ -1,0 +1,257 @@
+"""Follows one session's events, and tells a `Sink` of each call, skill load and model answer once.
+
+Offsets and sequence numbers change when a log is converted, but the order and the times of events do not.
+So an event is known by its `Place`, and a session's `Mark` says how far any copy of its log was counted.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Raw, Struct, field
+
+from watcher.dsh.logs import echoes, events, names
+
+RESOURCE_TOOLS = frozenset({"list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"})
+OUTCOME_UNKNOWN = "TOOL_OUTCOME_UNKNOWN"
+_UNTIMED = (OUTCOME_UNKNOWN, "ABORTED_BEFORE_DISPATCH")
+_NO_SUCH_SERVER = re.compile(r'MCP resource server ".*" is unavailable')
+_TYPE_FIRST = re.compile(rb'\{"type": ?"([\w/.-]+)"')
+
+# The latest time so far, and the number of events since it was reached. It rises even if the clock falls.
+Place = tuple[float, int]
+
+
+class Failure(NamedTuple):
+    code: str | None
+    line: str
+    echoes: Collection[int] = ()
+
+
+class Sink(Protocol):
+    def call(
+        self, time: float, server: str, tool: str, ms: float | None, failure: Failure | None
+    ) -> None: ...
+    def load(self, time: float, skill: str) -> None: ...
+    def answer(self, time: float, model: str, usage: events.Usage) -> None: ...
+    def offer(self, server: str, tool: str) -> None: ...
+    def clear(self) -> None: ...
+
+
+class Mark(Struct, omit_defaults=True):
+    place: Place = (0, 0)
+    unfinished: frozenset[Place] = frozenset()  # calls before it whose end has not been counted
+
+
+class OpenCall(Struct, omit_defaults=True):
+    place: Place
+    time: float
+    seq: int
+    server: str | None  # None for a skill load
+    name: str
+    root: str | None = None
+    quotable: set[int] | None = None  # replaces `arguments` before the call is stored
+    arguments: Any = None
+
+    def echoes(self) -> set[int]:
+        return self.quotable or (echoes.of(events.arguments(self.arguments)) if self.arguments else set())
+
+
+class Progress(Struct, omit_defaults=True):
+    """What reading one file has to remember until it grows again."""
+
+    seed_length: int = 0
+    place: Place = (0, 0)
+    open_calls: dict[str, list[OpenCall]] = field(default_factory=dict)  # by id; ids repeat
+    known: names.Names = field(default_factory=names.Names)
+
+
+class Session:
+    def __init__(
+        self, progress: Progress, mark: Mark, sink: Sink, configured: Collection[str], forked_at: float | None
+    ) -> None:
+        """`forked_at` is given when reading starts at the top of a fork, in its parent's events."""
+        self._progress, self._mark, self._sink, self._configured = progress, mark, sink, configured
+        self._forked_at = forked_at
+        self._cut_at: float | None = None
+        self._open = progress.open_calls
+        self._finished: set[Place] = set()
+        self._offered: set[str] = set()
+        self.met_bad_line = False
+
+    def read(self, lines: Iterable[bytes]) -> None:
+        by_start = _BY_START
+        for line in lines:
+            try:
+                try:
+                    handle = by_start[line[: line.find(44)]]  # up to the first comma
+                except KeyError:
+                    handle = _handler(line)
+                if handle:
+                    handle(self, line)
+            except (ValueError, RecursionError):
+                self.met_bad_line = True
+
+    @property
+    def is_inheriting(self) -> bool:
+        """Whether all that was read may still be a copy of the parent's events, earlier forks' cuts too."""
+        if self._forked_at is None:
+            return False
+        return self._cut_at is None or max(self._cut_at, self._progress.place[0]) < self._forked_at
+
+    def finish(self) -> Mark:
+        """Makes the progress fit to store, and returns the session's new mark."""
+        for name in self._offered:
+            if split := self._progress.known.split(name, self._configured):
+                self._sink.offer(*split)
+        running = [call for calls in self._open.values() for call in calls]
+        for call in running:
+            call.quotable, call.arguments = call.echoes(), None
+        begun = {call.place for call in running if call.place > self._mark.place}
+        unfinished = (self._mark.unfinished - self._finished) | begun
+        return Mark(max(self._mark.place, self._progress.place), unfinished)
+
+    def _advance(self, event: events.Event[Any]) -> Place | None:
+        """The event's place, or None if it only repeats another."""
+        progress = self._progress
+        if event.surface_op != "append" or event.seq < progress.seed_length:
+            return None
+        latest, since = progress.place
+        place = progress.place = (event.time, 1) if event.time > latest else (latest, since + 1)
+        return place
+
+    def _on_offer(self, line: bytes) -> None:
+        self._offered |= self._progress.known.learn(line)
+
+    def _on_seed_end(self, line: bytes) -> None:
+        if self._forked_at is not None and (event := events.seed_end(line)).data.inherited:
+            self._cut_at, self._progress.place = event.time, (0, 0)
+            self._open.clear()
+            self._finished.clear()
+            self._sink.clear()
+
+    def _on_answer(self, line: bytes) -> None:
+        event = events.answer(line)
+        data = event.data
+        if (place := self._advance(event)) and place > self._mark.place and data.usage:
+            source = data.message and data.message.source
+            self._sink.answer(event.time, (source and source.model) or data.model or "unknown", data.usage)
+
+    def _on_user_message(self, line: bytes) -> None:
+        if b'"skill-invocation"' not in line:
+            return
+        event = events.user_message(line)
+        source = event.data.source
+        is_load = source and source.kind == "skill-invocation"
+        if source and is_load and (place := self._advance(event)) and place > self._mark.place:
+            self._sink.load(event.time, source.name)
+
+    def _on_opening(self, line: bytes) -> None:
+        event = events.opening(line)
+        data = event.data
+        matters = data.name.startswith(names.PREFIX) or data.name == "skill" or data.name in RESOURCE_TOOLS
+        if (
+            matters
+            and (place := self._advance(event))
+            and (target := self._target(data.name, data.arguments))
+        ):
+            call = OpenCall(place, event.time, event.seq, *target, data.root_call_id, None, data.arguments)
+            self._open.setdefault(data.sub_call_id or data.call_id, []).append(call)
+
+    def _target(self, name: str, raw_arguments: Raw) -> tuple[str | None, str] | None:
+        if name.startswith(names.PREFIX):
+            return self._progress.known.split(name, self._configured)
+        arguments = events.arguments(raw_arguments)
+        value = (
+            arguments.get("name" if name == "skill" else "server") if isinstance(arguments, dict) else None
+        )
+        if not isinstance(value, str):
+            return None
+        if name == "skill":
+            return None, value
+        return (value, name) if names.SERVER_NAME.fullmatch(value) else None
+
+    def _on_result(self, line: bytes) -> None:
+        if not self._open:  # so most results, which are the bulk of a log, are never parsed
+            return
+        event = events.result(line)
+        if event.surface_op != "append":
+            return
+        message = event.data.message
+        if call := self._take(message.source.call_id, event.source_event_seqs):
+            failed = message.is_error or any(block.is_error for block in message.content)
+            self._end(call, event.time, _failure(event.data.error, message.content) if failed else None)
+        # A program that was killed leaves its own calls open.
+        for call_id in [key for key, calls in self._open.items() if calls[0].root == message.source.call_id]:
+            for call in self._open.pop(call_id):
+                self._end(call, event.time, Failure(OUTCOME_UNKNOWN, ""))
+
+    def _on_nested_result(self, line: bytes) -> None:
+        if not self._open:
+            return
+        event = events.nested_result(line)
+        data = event.data
+        if event.surface_op == "append" and (call := self._take(data.sub_call_id, event.source_event_seqs)):
+            failure = _failure(data.error, events.blocks(data.content)) if data.is_error else None
+            self._end(call, event.time, failure)
+
+    def _take(self, call_id: str, sources: Any) -> OpenCall | None:
+        calls = self._open.get(call_id, [])
+        if len(calls) < 2:
+            return self._open.pop(call_id)[0] if calls else None
+        return calls.pop(next((index for index, call in enumerate(calls) if sources == [call.seq]), -1))
+
+    def _end(self, call: OpenCall, time: float, failure: Failure | None) -> None:
+        if call.place <= self._mark.place:
+            if call.place not in self._mark.unfinished:
+                return
+            self._finished.add(call.place)
+        ms = time - call.time if time >= call.time else None
+        if call.server is None:
+            if not failure:
+                self._sink.load(time, call.name)
+        elif not failure:
+            self._sink.call(time, call.server, call.name, ms, None)
+        elif not (call.name in RESOURCE_TOOLS and self._is_made_up(call.server, failure)):
+            failure = failure._replace(echoes=call.echoes())
+            self._sink.call(time, call.server, call.name, None if failure.code in _UNTIMED else ms, failure)
+
+    def _is_made_up(self, server: str, failure: Failure) -> bool:
+        """A resource tool takes its server as an argument, which the model may invent."""
+        listed = self._progress.known.listed
+        never_sent = failure.code is not None and bool(listed) and server not in listed
+        return never_sent or bool(_NO_SUCH_SERVER.search(failure.line[:500]))
+
+
+def _failure(error: events.Error | None, content: list[events.Block]) -> Failure:
+    return Failure(str(error.code) if error and error.code else None, events.first_line(content))
+
+
+Handler = Callable[[Session, bytes], None]
+_HANDLERS: dict[str, Handler] = {
+    "assistant/message": Session._on_answer,
+    "compaction/summary": Session._on_answer,
+    "request/header": Session._on_offer,
+    "session/end-seed": Session._on_seed_end,
+    "system/message": Session._on_offer,
+    "tool/call": Session._on_opening,
+    "tool/code-dispatch": Session._on_nested_result,
+    "tool/code-dispatch-start": Session._on_opening,
+    "tool/ptc-dispatch": Session._on_nested_result,
+    "tool/ptc-dispatch-start": Session._on_opening,
+    "tool/result": Session._on_result,
+    "user/message": Session._on_user_message,
+}
+# DSH writes `type` first, so the start of a line is enough to pass most lines over.
+_BY_START: dict[bytes, Handler | None] = {b"": None, b"\r": None}
+_REMEMBERED_STARTS = 1000
+
+
+def _handler(line: bytes) -> Handler | None:
+    start = _TYPE_FIRST.fullmatch(line, 0, line.find(b",", 0, 200))
+    if not start:
+        return None if line.isspace() else _HANDLERS.get(events.typed(line).type)
+    handle = _HANDLERS.get(start[1].decode())
+    if len(_BY_START) < _REMEMBERED_STARTS:
+        _BY_START[start[0]] = handle
+    return handle

@@ -1,0 +1,51 @@
+"""The database of counts, and of the cursors that produced them.
+
+Counts are kept by the minute, so that days can be those of any time zone, and once more under the
+minute ALL_TIME, so that totals cost the same however long the history is.
+"""
+
+from watcher.dsh.home import Home
+from watcher.store.database import Database
+
+ALL_TIME = -1
+SUCCESS = ""  # as a call's category
+TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
+DURATION_BOUNDS_MS = (10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000, 300_000)
+
+# `last` is in seconds since the epoch. `cursor` and `mark` are JSON.
+MIGRATIONS = [
+    """
+    CREATE TABLE logs (
+        name TEXT PRIMARY KEY, size INTEGER NOT NULL, modified INTEGER NOT NULL, fault TEXT,
+        cursor BLOB NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX faulty_logs ON logs (fault) WHERE fault IS NOT NULL;
+    CREATE TABLE sessions (session TEXT PRIMARY KEY, mark BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE names (kind TEXT, name TEXT, PRIMARY KEY (kind, name)) WITHOUT ROWID;
+    CREATE TABLE calls (
+        minute INTEGER, server TEXT, tool TEXT, category TEXT,
+        count INTEGER NOT NULL, timed INTEGER NOT NULL, ms REAL NOT NULL, last REAL NOT NULL,
+        PRIMARY KEY (minute, server, tool, category)
+    ) WITHOUT ROWID;
+    CREATE TABLE durations (
+        server TEXT, bucket INTEGER, count INTEGER NOT NULL, PRIMARY KEY (server, bucket)
+    ) WITHOUT ROWID;
+    CREATE TABLE samples (
+        server TEXT, category TEXT, code TEXT, sample TEXT, tool TEXT NOT NULL, last REAL NOT NULL,
+        PRIMARY KEY (server, category, code, sample)
+    ) WITHOUT ROWID;
+    CREATE TABLE loads (
+        minute INTEGER, skill TEXT, count INTEGER NOT NULL, last REAL NOT NULL, PRIMARY KEY (minute, skill)
+    ) WITHOUT ROWID;
+    CREATE TABLE tokens (
+        minute INTEGER, model TEXT,
+        input INTEGER NOT NULL, output INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
+        PRIMARY KEY (minute, model)
+    ) WITHOUT ROWID;
+    """
+]
+
+
+def database(home: Home) -> Database:
+    return Database(home.state / "usage.sqlite", MIGRATIONS)

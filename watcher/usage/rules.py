@@ -1,0 +1,82 @@
+"""The rules that give a failure its class: the user's own `errors.yaml`, then ours."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from watcher.core.language import tr
+from watcher.core.problems import Problem, WatcherError
+from watcher.desired import folder
+from watcher.documents import nodes
+from watcher.documents.shapes import ListOf, Mistake, Record, Text, one_of
+from watcher.dsh.home import Home
+from watcher.usage import classes
+
+BUILT_IN = Path(__file__).with_name("errors.yaml")
+
+
+class Rule(NamedTuple):
+    category: str
+    codes: list[str]
+    patterns: list[str]
+
+
+def _is_pattern(text: str) -> Mistake | None:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        cause = tr("not a regular expression: {detail}", detail=error)
+        return Mistake(cause, tr("Correct it, or list plain text under phrases."))
+    return None
+
+
+_RULE = {
+    "class": one_of(*classes.EXPLANATIONS),
+    "codes": ListOf(Text()),
+    "phrases": ListOf(Text()),
+    "patterns": ListOf(Text(rule=_is_pattern)),
+}
+FILE = Record({"rules": ListOf(Record(_RULE, required=("class",)))})
+
+
+def load(home: Home) -> list[Rule]:
+    """An invalid file of the user's is left out; `problems` says why."""
+    return _own(home)[0] + _read(BUILT_IN)
+
+
+def problems(home: Home) -> list[Problem]:
+    return _own(home)[1]
+
+
+def stamp(home: Home) -> tuple[int, int] | None:
+    """Changes when the user's file does."""
+    try:
+        status = (home.watcher / BUILT_IN.name).stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _own(home: Home) -> tuple[list[Rule], list[Problem]]:
+    path = home.watcher / BUILT_IN.name
+    try:
+        return _read(path) if path.exists() else [], []
+    except WatcherError as error:
+        return [], error.problems
+
+
+def _read(path: Path) -> list[Rule]:
+    root = nodes.parse(folder.read(path), str(path))
+    rules = FILE.check(root, str(path)).get("rules", []) if root else []
+    return [
+        Rule(
+            rule["class"], rule.get("codes", []), _whole_words(rule.get("phrases")) + rule.get("patterns", [])
+        )
+        for rule in rules
+    ]
+
+
+def _whole_words(phrases: list[str] | None) -> list[str]:
+    # Only ASCII letters make a word longer, since Chinese has no spaces.
+    either = "|".join(re.escape(phrase.strip()) for phrase in phrases or ())
+    return [rf"(?a:(?<![a-z0-9])(?:{either})(?![a-z0-9]))"] if either else []
