@@ -1,12 +1,29 @@
 """What the agent answers on its listen address."""
 
+from pathlib import Path
+from typing import Any
+
 from prometheus_client.exposition import choose_encoder
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from watcher.agent.runner import Agent
+from watcher.web import guard, routes
+
+
+class _PageFiles(StaticFiles):
+    def file_response(self, full_path: Any, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(full_path, *args, **kwargs)
+        response.headers["cache-control"] = "no-cache"  # or an upgrade would mix old modules with new
+        if (
+            Path(full_path).suffix == ".js"
+        ):  # the Windows registry often says text/plain, which browsers refuse
+            response.headers["content-type"] = "text/javascript; charset=utf-8"
+        return response
 
 
 def create(agent: Agent) -> Starlette:
@@ -22,6 +39,12 @@ def create(agent: Agent) -> Starlette:
         ready = agent.is_ready()
         return JSONResponse({"ready": ready}, 200 if ready else 503)
 
+    page = Mount("", _PageFiles(directory=Path(__file__).with_name("static"), html=True))
     return Starlette(
-        routes=[Route("/metrics", metrics), Route("/healthz", health), Route("/readyz", readiness)]
+        routes=[
+            Route("/metrics", metrics),
+            Route("/healthz", health),
+            Route("/readyz", readiness),
+            Mount("", routes=[*routes.create(agent), page], middleware=[Middleware(guard.LocalOnly)]),
+        ]
     )

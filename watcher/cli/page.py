@@ -1,0 +1,59 @@
+"""`open` and `token`: the two ways in to the agent's HTTP side."""
+
+import webbrowser
+
+import click
+
+from watcher.cli import options, output
+from watcher.cli.output import Styled
+from watcher.dsh.home import Home
+from watcher.operations import access, page, presence
+
+
+@click.command("open")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@options.changes
+@click.pass_obj
+def open_page(home: Home, no_browser: bool, dry_run: bool, as_json: bool) -> None:
+    """Open the page in a browser, starting the agent if it is not running."""
+    running = presence.running(home)
+    if dry_run:
+        plan = "Would make a sign-in link." if running else "Would start the agent and make a sign-in link."
+        _show({"url": None, "started": not running}, plan, as_json)
+        return
+    agent = running or page.start_agent(home)
+    link = page.sign_in_link(home, agent.listen)
+    if not running:
+        advice = "To start it at login, run `dsh-watcher service install`."
+        output.line(f"Started the agent (process {agent.pid}). ", Styled(advice, dim=True), err=True)
+    output.line(f"This link signs in once, within {access.LINK_SECONDS // 60} minutes:", err=True)
+    _show({"url": link, "started": not running, "pid": agent.pid}, link, as_json)
+    if not no_browser and not webbrowser.open(link):
+        output.line("No browser was found, so open the link yourself.", err=True)
+
+
+@click.command()
+@click.option("--revoke-all", is_flag=True, help="End every token and every browser's sign-in.")
+@options.changes
+@click.pass_obj
+def token(home: Home, revoke_all: bool, dry_run: bool, as_json: bool) -> None:
+    """Make a bearer token for the API. It is shown once: only its hash is kept."""
+    if revoke_all:
+        count = access.revoke_all(home, dry_run)
+        _show(
+            {"revoked": count},
+            f"Tokens and sign-ins {'to revoke' if dry_run else 'revoked'}: {count}.",
+            as_json,
+        )
+    elif dry_run:
+        _show({"token": None}, "Would make a token.", as_json)
+    else:
+        made = access.make_token(home)
+        _show({"token": made}, made, as_json)
+
+
+def _show(data: dict[str, object], text: str, as_json: bool) -> None:
+    if as_json:
+        output.as_json(data)
+    else:
+        output.line(text)

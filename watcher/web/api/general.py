@@ -1,0 +1,29 @@
+from typing import Any
+
+from watcher.core import desktop
+from watcher.core.problems import Problem
+from watcher.operations import access, history, page, status
+from watcher.web import calls
+from watcher.web.calls import Call
+
+
+def changes(call: Call) -> list[dict[str, Any]]:
+    return history.entries(call.home, call.number("limit", 50))
+
+
+def problems(call: Call) -> list[Problem]:
+    return status.problems(call.home)
+
+
+def version(_: Call) -> dict[str, str]:
+    return page.versions()
+
+
+def reveal_config(call: Call) -> dict[str, str]:
+    desktop.reveal(call.home.watcher)
+    return {"path": str(call.home.watcher)}
+
+
+def sign_out(call: Call) -> dict[str, bool]:
+    access.revoke(call.home, calls.token_of(call.request))
+    return {"signed_out": True}

@@ -1,0 +1,58 @@
+from typing import Any
+
+from watcher.operations import skill_changes, skills
+from watcher.web import markdown
+from watcher.web.calls import ORIGIN, Call
+
+Json = dict[str, Any]
+
+_GROUPED_BY = ("source", "provider", "project")
+
+
+def listing(call: Call) -> list[Json]:
+    return skills.listing(call.home, call.query("search") or "")
+
+
+def groups(call: Call) -> list[Json]:
+    """Only the start of each group is sent, so that a long list is no slower to show than a short one."""
+    limit = call.number("limit", 50)
+    grouped: dict[tuple[str, ...], list[Json]] = {}
+    for skill in listing(call):
+        grouped.setdefault(tuple(skill[key] for key in _GROUPED_BY), []).append(skill)
+    return [
+        dict(zip(_GROUPED_BY, key, strict=True)) | {"total": len(members), "skills": members[:limit]}
+        for key, members in grouped.items()
+    ]
+
+
+def show(call: Call) -> Json:
+    skill = skills.show(call.home, call.name, original=call.flag("original"))
+    return skill | {"html": markdown.to_html(skill["translation"].get("body") or skill["body"] or "")}
+
+
+def enable(call: Call) -> skill_changes.Result:
+    return _switch(call, True)
+
+
+def disable(call: Call) -> skill_changes.Result:
+    return _switch(call, False)
+
+
+def remove(call: Call) -> skill_changes.Result:
+    return skill_changes.remove(call.home, call.name, dry_run=call.dry_run)
+
+
+def restore(call: Call) -> skill_changes.Result:
+    return skill_changes.restore(call.home, call.name, dry_run=call.dry_run)
+
+
+def reveal(call: Call) -> Json:
+    return skills.reveal(call.home, call.name)
+
+
+def trash(call: Call) -> list[Json]:
+    return skill_changes.trash(call.home)
+
+
+def _switch(call: Call, enabled: bool) -> skill_changes.Result:
+    return skill_changes.switch(call.home, call.name, enabled, ORIGIN, call.flag("in_place"), call.dry_run)

@@ -1,0 +1,25 @@
+from typing import Any
+
+from watcher.operations import source_settings, source_status, source_sync
+from watcher.operations.source_applying import Report
+from watcher.web.calls import Call
+
+
+def show(call: Call) -> dict[str, Any]:
+    return source_status.show(call.home)
+
+
+def sync(call: Call) -> Report:
+    return source_sync.sync(call.home, call.dry_run)
+
+
+def suspend(call: Call) -> Report:
+    return source_settings.suspend(call.home, call.dry_run)
+
+
+def resume(call: Call) -> Report:
+    return source_settings.resume(call.home, call.dry_run)
+
+
+def rollback(call: Call) -> Report:
+    return source_sync.rollback(call.home, call.optional("commit", str), call.dry_run)

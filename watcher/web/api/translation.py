@@ -1,0 +1,26 @@
+from typing import Any
+
+from watcher.operations import models, translation
+from watcher.operations.reconciling import Outcome
+from watcher.translation import languages
+from watcher.web.calls import ORIGIN, Call
+
+
+def overview(call: Call) -> dict[str, Any]:
+    return translation.overview(call.home) | {"languages": languages.NAMES}
+
+
+def list_models(call: Call) -> dict[str, Any]:
+    return models.listing(call.home)
+
+
+def choose_language(call: Call) -> Outcome:
+    return models.set_language(call.home, call.optional("language", str), ORIGIN, call.dry_run)
+
+
+def choose_model(call: Call) -> Outcome:
+    return models.use(call.home, call.optional("model", str), ORIGIN, call.dry_run)
+
+
+def again(call: Call) -> dict[str, Any]:
+    return translation.ask_again(call.home, call.optional("name", str))

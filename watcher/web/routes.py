@@ -1,0 +1,143 @@
+"""The API's table of contents and its one error boundary. A handler's module is imported on first use."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from watcher.agent.runner import Agent
+from watcher.core.language import tr
+from watcher.core.problems import ConflictError, NotFoundError, Problem, WatcherError, from_os_error
+from watcher.operations import access
+from watcher.web import calls, events, replies
+
+log = logging.getLogger(__name__)
+
+SETTINGS = "*"  # the body holds a server's own keys, which the schema checks
+
+
+class Endpoint(NamedTuple):
+    method: str
+    path: str
+    handler: str  # module:function under watcher.web.api
+    query: str = ""  # the keys that each may hold: a mistyped `dry_run` must not go unnoticed
+    body: str = ""
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/servers", "servers:listing"),
+    Endpoint("POST", "/servers", "servers:add", "dry_run", SETTINGS),
+    Endpoint("GET", "/servers/{name}", "servers:settings"),
+    Endpoint("PUT", "/servers/{name}", "servers:replace", "dry_run", SETTINGS),
+    Endpoint("PATCH", "/servers/{name}", "servers:update", "dry_run", SETTINGS),
+    Endpoint("DELETE", "/servers/{name}", "servers:remove", "dry_run"),
+    Endpoint("POST", "/servers/{name}/enable", "servers:enable", "dry_run"),
+    Endpoint("POST", "/servers/{name}/disable", "servers:disable", "dry_run"),
+    Endpoint("POST", "/servers/{name}/restart", "servers:restart", "dry_run profile wait"),
+    Endpoint("POST", "/servers/{name}/probe", "servers:probe", "profile"),
+    Endpoint("GET", "/servers/{name}/tools", "servers:tools", "profile original"),
+    Endpoint("PUT", "/servers/{name}/tools/{tool:path}", "servers:switch_tool", "dry_run", "enabled"),
+    Endpoint("POST", "/adopt", "transfer:adopt", "dry_run", "names"),
+    Endpoint(
+        "POST", "/import", "transfer:import_servers", "dry_run", "text name names overwrite use_variables"
+    ),
+    Endpoint("GET", "/export", "transfer:export_servers", "with_secrets"),
+    Endpoint("GET", "/skills", "skills:listing", "search"),
+    Endpoint("GET", "/skill-groups", "skills:groups", "search limit"),
+    Endpoint("GET", "/skills/{name:path}", "skills:show", "original"),
+    Endpoint("DELETE", "/skills/{name:path}", "skills:remove", "dry_run"),
+    Endpoint("POST", "/skills/{name:path}/enable", "skills:enable", "dry_run in_place"),
+    Endpoint("POST", "/skills/{name:path}/disable", "skills:disable", "dry_run in_place"),
+    Endpoint("POST", "/skills/{name:path}/restore", "skills:restore", "dry_run"),
+    Endpoint("POST", "/skills/{name:path}/reveal", "skills:reveal"),
+    Endpoint("GET", "/trash", "skills:trash"),
+    Endpoint("GET", "/translation", "translation:overview"),
+    Endpoint("PUT", "/translation/language", "translation:choose_language", "dry_run", "language"),
+    Endpoint("PUT", "/translation/model", "translation:choose_model", "dry_run", "model"),
+    Endpoint("POST", "/translate", "translation:again", body="name"),
+    Endpoint("GET", "/models", "translation:list_models"),
+    Endpoint("GET", "/stats", "usage:report", "since server"),
+    Endpoint("GET", "/source", "source:show"),
+    Endpoint("POST", "/source/sync", "source:sync", "dry_run"),
+    Endpoint("POST", "/source/suspend", "source:suspend", "dry_run"),
+    Endpoint("POST", "/source/resume", "source:resume", "dry_run"),
+    Endpoint("POST", "/source/rollback", "source:rollback", "dry_run", "commit"),
+    Endpoint("GET", "/history", "general:changes", "limit"),
+    Endpoint("GET", "/problems", "general:problems"),
+    Endpoint("GET", "/version", "general:version"),
+    Endpoint("POST", "/config/reveal", "general:reveal_config"),
+    Endpoint("POST", "/sign-out", "general:sign_out"),
+]
+
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+_STATUS_OF = {access.AccessError: 401, NotFoundError: 404, ConflictError: 409}
+
+Responder = Callable[[Request], Awaitable[Response]]
+
+
+def create(agent: Agent) -> list[Route]:
+    async def sign_in(request: Request) -> Response:
+        call = calls.Call(agent.home, request, await calls.read_body(request))
+        return replies.data({"token": access.sign_in(agent.home, call.required("code", str))})
+
+    async def follow(request: Request) -> Response:
+        return events.stream(agent, calls.token_of(request))
+
+    def route(methods: list[str], path: str, respond: Responder) -> Route:
+        async def with_token(request: Request) -> Response:
+            access.check(agent.home, calls.token_of(request))
+            return await respond(request)
+
+        return Route(f"/api{path}", _explaining(with_token), methods=methods)
+
+    return [
+        Route("/api/sign-in", _explaining(sign_in), methods=["POST"]),
+        route(["GET"], "/events", follow),
+        *(route([each.method], each.path, _responder(agent, each)) for each in ENDPOINTS),
+        route(_METHODS, "/{rest:path}", _unknown),
+    ]
+
+
+def _responder(agent: Agent, endpoint: Endpoint) -> Responder:
+    def run(call: calls.Call) -> Response:
+        calls.refuse_unknown(call.request.query_params, endpoint.query.split())
+        if endpoint.body != SETTINGS:
+            calls.refuse_unknown(call.body, endpoint.body.split())
+        module, function = endpoint.handler.split(":")
+        return replies.data(getattr(import_module(f"watcher.web.api.{module}"), function)(call))
+
+    async def respond(request: Request) -> Response:
+        return await run_in_threadpool(run, calls.Call(agent.home, request, await calls.read_body(request)))
+
+    return respond
+
+
+async def _unknown(request: Request) -> Response:
+    raise NotFoundError(tr("the API has no {method} {path}", method=request.method, path=request.url.path))
+
+
+def _explaining(respond: Responder) -> Responder:
+    async def explained(request: Request) -> Response:
+        try:
+            return await respond(request)
+        except WatcherError as error:
+            status = next((code for kind, code in _STATUS_OF.items() if isinstance(error, kind)), 400)
+            return replies.refusal(status, error.problems)
+        except HTTPException as error:
+            return replies.refusal(error.status_code, [Problem(error.detail)])
+        except OSError as error:
+            return replies.refusal(500, [from_os_error(error)])
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception:
+            log.exception("%s %s failed", request.method, request.url.path)
+            problem = Problem(tr("the agent ran into a fault"), tr("Its log has the details."), kind="agent")
+            return replies.refusal(500, [problem])
+
+    return explained

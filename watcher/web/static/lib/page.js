@@ -1,0 +1,23 @@
+// What a view may ask of the page around it. main.js listens.
+
+export const page = new EventTarget();
+
+/** Draw again from what is already loaded. */
+export const redraw = () => page.dispatchEvent(new Event("redraw"));
+
+/** Ask the agent again, then draw. */
+export const reload = () => page.dispatchEvent(new Event("reload"));
+
+/** Opens or closes one of a set of collapsible things. */
+export function flip(opened, key) {
+  if (!opened.delete(key)) opened.add(key);
+}
+
+/** Whether every word of a search is in one of the texts. */
+export function matches(search, ...texts) {
+  const haystack = texts.join(" ").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
+}

@@ -1,0 +1,60 @@
+// The page's own words, in English or Chinese. The agent words its problems itself, by Accept-Language.
+
+import chinese from "./chinese.js";
+
+export let language = localStorage.language ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
+
+export function switchLanguage() {
+  language = language === "en" ? "zh-CN" : "en";
+  localStorage.language = language;
+}
+
+/** The template in the current language, with its `{names}` filled in. "one|many" goes by `count`. */
+export function t(template, values = {}) {
+  const forms = (language === "en" ? template : (chinese[template] ?? template)).split("|");
+  return forms.at(values.count === 1 ? 0 : -1).replace(/\{(\w+)\}/g, (_, name) => {
+    return typeof values[name] === "number" ? number(values[name]) : values[name];
+  });
+}
+
+// Making a formatter costs far more than using one.
+const formatters = new Map();
+
+function formatter(Kind, options = {}) {
+  const key = `${language} ${Kind.name} ${JSON.stringify(options)}`;
+  if (!formatters.has(key)) formatters.set(key, new Kind(language, options));
+  return formatters.get(key);
+}
+
+export const number = (value) => formatter(Intl.NumberFormat).format(value);
+export const compact = (value) => formatter(Intl.NumberFormat, { notation: "compact" }).format(value);
+export const size = (bytes) => (bytes < 1000 ? `${bytes} B` : `${number(Math.round(bytes / 100) / 10)} kB`);
+
+export function percent(share) {
+  const options = { style: "percent", maximumFractionDigits: share < 0.1 ? 1 : 0 };
+  return formatter(Intl.NumberFormat, options).format(share);
+}
+
+/** A local day, given as 2031-05-17. */
+export function day(date) {
+  return formatter(Intl.DateTimeFormat, { month: "short", day: "numeric" }).format(new Date(`${date}T12:00`));
+}
+
+export function moment(seconds) {
+  return formatter(Intl.DateTimeFormat, { dateStyle: "medium", timeStyle: "short" }).format(seconds * 1000);
+}
+
+export function ago(seconds) {
+  const past = Date.now() / 1000 - seconds;
+  const [unit, length] =
+    Object.entries({ day: 86400, hour: 3600, minute: 60 }).find(([, n]) => past >= n) ?? [];
+  return unit ? formatter(Intl.RelativeTimeFormat).format(-Math.floor(past / length), unit) : t("just now");
+}
+
+export function languageName(tag) {
+  try {
+    return new Intl.DisplayNames([tag], { type: "language" }).of(tag);
+  } catch {
+    return tag;
+  }
+}

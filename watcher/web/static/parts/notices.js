@@ -1,0 +1,62 @@
+import * as api from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { t } from "../lib/words.js";
+import { Pager, prose } from "./controls.js";
+import { icon } from "./icons.js";
+
+const pager = new Pager(3);
+
+let pageVersion;
+
+/** The agent's problems, after any disagreement between this page, the agent and what is installed. */
+export async function askForProblems() {
+  const [problems, { version, installed }] = await Promise.all([api.get("problems"), api.get("version")]);
+  pageVersion ??= version;
+  const warning = (cause, fix) => ({ severity: "warning", cause, fix });
+  const oldAgent = t("Version {installed} is installed, but the agent still runs {version}", {
+    installed,
+    version,
+  });
+  const oldPage = t("The agent is now version {version}", { version });
+  return [
+    ...(version === installed ? [] : [warning(oldAgent, t("Restart the agent to apply."))]),
+    ...(version === pageVersion ? [] : [warning(oldPage, t("Reload this page."))]),
+    ...problems,
+  ];
+}
+
+export function notices(connection, problems) {
+  const lost = {
+    severity: "error",
+    cause: t("the connection to the agent is lost, so what you see may be out of date"),
+    fix: t("Run `dsh-watcher open` to start it. This page reconnects by itself."),
+  };
+  const all = connection === "lost" ? [lost, ...problems] : problems;
+  const area = { "aria-label": t("Notices"), "aria-live": "polite" };
+  return h(
+    "section.notices",
+    area,
+    pager.first(all).map((each) => notice(each)),
+    pager.more(all.length),
+  );
+}
+
+/** A problem as the agent reports it. */
+export function notice({ severity, cause, fix, file, line, key }, remedy) {
+  const place = file && h("p.mono.muted", line ? `${file}:${line}` : file);
+  const what = h("p", key && [h("code", key), " "], prose(key ? cause : capitalised(cause)));
+  return h(
+    `.notice.${severity}`,
+    icon(severity === "hint" ? "hint" : "warning"),
+    h("", what, fix && h("p.muted", prose(fix)), place),
+    remedy,
+  );
+}
+
+/** Causes begin in lower case, to follow a file's name. Only a plain word is raised, never a name. */
+export function capitalised(cause) {
+  return cause.replace(
+    /^(the|an?|no|not|this|it|its|there|nothing)\b(?= )/,
+    (word) => word[0].toUpperCase() + word.slice(1),
+  );
+}

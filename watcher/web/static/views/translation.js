@@ -1,0 +1,49 @@
+// Chooses the language and the model that skills and tools are translated with.
+
+import * as api from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { languageName, t } from "../lib/words.js";
+import { button, picker } from "../parts/controls.js";
+import { action, dialog, toast } from "../parts/feedback.js";
+
+export async function load() {
+  const [overview, models] = await Promise.all([api.get("translation"), api.get("models")]);
+  return { ...overview, models };
+}
+
+export function translateAgain(name) {
+  return action(() => ask(name));
+}
+
+async function ask(name) {
+  const { texts } = await api.call("POST", "translate", { body: { name } });
+  toast(t("1 text will be translated again.|{count} texts will be translated again.", { count: texts }));
+}
+
+export function settings({ language, languages, models }) {
+  const choose = (key) => (value) =>
+    action(() => api.call("PUT", `translation/${key}`, { body: { [key]: value || null } }))();
+  const tags = new Set([...Object.keys(languages), language].filter(Boolean));
+  const choices = [["", t("Off")], ...[...tags].map((tag) => [tag, languageName(tag)])];
+  return [
+    picker(t("Translate into"), choices, language ?? "", choose("language")),
+    language && modelPicker(models, choose("model")),
+    language && button(t("Translate all again"), confirmAll, { symbol: "translate" }),
+  ];
+}
+
+function modelPicker({ models, chosen, endpoint, in_use, default: usual }, choose) {
+  if (endpoint) return h("span.picker", h("span", t("Model")), h("code", in_use));
+  const ids = new Set([...models.map((model) => model.id), chosen].filter(Boolean));
+  const fallback = usual ? t("Default: {model}", { model: usual.split("/").at(-1) }) : t("DSH's default");
+  return picker(t("Model"), [["", fallback], ...[...ids].map((id) => [id, id])], chosen ?? "", choose);
+}
+
+function confirmAll() {
+  dialog({
+    title: t("Translate everything again?"),
+    content: h("p", t("Every skill and tool goes to the model once more, at your provider's price.")),
+    verb: t("Translate"),
+    submit: () => ask(),
+  });
+}
