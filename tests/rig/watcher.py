@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.rig.waiting import wait_for
 from watcher.core import files
+from watcher.dsh import layers
 
 PROGRAM = [sys.executable, "-m", "watcher"]
 
@@ -31,6 +32,12 @@ def declare(home, content, file="servers.yaml"):
     path = home.desired / file
     files.write(path, content if isinstance(content, str) else json.dumps(content, indent=2), durable=False)
     return path
+
+
+def declared_rows(home, profile="web"):
+    """The config of each row in a profile's generated include, by server name."""
+    rows = layers.data(layers.read_patch(home.profiles / profile / "watcher-servers.yml"))
+    return {row["config"]["serverName"]: row["config"] for row in rows or []}
 
 
 class Cli:

@@ -6,7 +6,7 @@ from typing import Any
 
 MASK = "***"
 
-_REFERENCE = re.compile(r"(?<!\$)(\$\{[A-Za-z_]\w*(?::-[^}$]*)?\})")
+_REFERENCE = re.compile(r"(?<!\$)(\$\{[A-Za-z_]\w*(?::-(?:(?!\$\{)[^}])*)?\})")
 _SCHEME_WORD = re.compile(r"(?i)(?:bearer|basic|token) ")
 _SECRET_NAME = re.compile(
     r"(?i)token(?!s|iz)|secret|passw|passphrase|credential|cookie|authorization|signature|bearer"
@@ -19,11 +19,12 @@ _KNOWN_TOKEN = (
 )
 _WORD = re.compile(rf"(?<![\w-])(?:({_KNOWN_TOKEN})|[\w-]{{20,}}={{0,2}})", re.ASCII)
 _URL = re.compile(r"(?i)(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*://[^\s\"'<>]+")
-_USER_INFO = re.compile(r"(?<=://)[^/?#]*(?=@)|(?<=://)[^/:@]*:(?!\d+[/?#])[^@]*(?=@)")
+# A password may hold a slash or an @; a port number is no password.
+_USER_INFO = re.compile(r"(?<=://)(?:[^/:@]{0,256}:(?!\d+[/?#])[^@]{0,256}@)?(?:[^/?#]{0,4096}@)?(?<=@)")
 _QUERY_VALUE = re.compile(r"([?&;#][^=&;#?]*=)([^&#]+)")
 _NAMED_VALUE = re.compile(
-    r"""(?<![\w.-])(?=(?P<name>[\w.-]+)["']?[ \t]?[=:][ \t]*"""
-    r"""(?P<value>"[^"]*"|'[^']*'|(?:(?i:bearer|basic|token)[ ])?[^\s,;&"']{1,4096}))"""
+    r"""(?<![\w.-])(?=(?P<name>--[\w.-]+(?=[ ][^-=:])|[\w.-]+(?=["']?[ ]?[=:]))["']?[ ]?[=:]?[ \t]*"""
+    r"""(?P<value>"[^"]{0,4096}"|'[^']{0,4096}'|(?:(?i:bearer|basic|token)[ ])?[^\s,;&"']{1,4096}))"""
 )
 _BEARER = re.compile(r"(?i)\b(bearer )([\w.~+/=-]{6,})")
 _HEADER_FLAGS = {"-H", "--header", "--headers"}
@@ -53,7 +54,9 @@ def mask_value(value: str) -> str:
 
 def mask_url(url: str) -> str:
     """Hide the credentials, the query's values and any token in the path."""
-    url = _USER_INFO.sub(lambda user: "git" if user[0] == "git" else mask_value(user[0]), url, count=1)
+    url = _USER_INFO.sub(
+        lambda user: user[0] if user[0] == "git@" else mask_value(user[0][:-1]) + "@", url, count=1
+    )
     url = _QUERY_VALUE.sub(lambda pair: pair[1] + mask_value(pair[2]), url)
     return _mask_words(url)
 
@@ -81,12 +84,13 @@ def mask_server(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _mask_arg(before: str, arg: str) -> str:
-    name, separator, value = arg.partition(":" if before in _HEADER_FLAGS else "=")
-    if separator and (before in _HEADER_FLAGS or (is_secret_name(name) and re.fullmatch(r"[\w.-]+", name))):
+    is_header = before in _HEADER_FLAGS or arg.startswith("--header=")
+    name, separator, value = arg.partition(":" if is_header else "=")
+    if separator and (is_header or (is_secret_name(name) and re.fullmatch(r"[\w.-]+", name))):
         space = value[: len(value) - len(value.lstrip())]
         return name + separator + space + mask_value(value.lstrip())
     follows_secret_flag = before.startswith("-") and "=" not in before and is_secret_name(before)
-    return mask_value(arg) if follows_secret_flag and not arg.startswith("--") else mask_text(arg)
+    return mask_value(arg) if follows_secret_flag and not re.fullmatch("--.*|-.", arg) else mask_text(arg)
 
 
 def _mask_named_values(text: str) -> str:

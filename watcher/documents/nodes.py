@@ -3,6 +3,7 @@
 The tree is built from the parser's events, so that nesting and alias bombs are refused as they are met.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ _FIXES = {
     "mapping values are not allowed": later("Check the indentation, and quote a value that holds ': '."),
     "expected ','": later("Close the bracket, and quote a value inside it that holds ${...} or a comma."),
     "escape": later("Put a path with backslashes in single quotes."),
+    "node content": later("Close the bracket, or put the value in quotes."),
+    "nesting depth": later("Check the brackets and the indentation."),
     "hexdecimal": later("Put a path with backslashes in single quotes."),
     "end of stream": later("Close the quote."),
     "expected ':'": later("Write it as key: value, with a space after the colon."),
@@ -91,7 +94,7 @@ def parse(text: str, file: str | None = None) -> Node | None:
     try:
         return _Builder(text, file).document()
     except yaml.MarkedYAMLError as error:
-        raise WatcherError(_syntax_problem(error, file)) from None
+        raise WatcherError(_syntax_problem(error, text, file)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         cause = tr("the file holds a control character")
@@ -117,19 +120,22 @@ def _from_data(data: Any, room: int) -> Node:
     return Scalar(text="" if data is None else str(data).lower())
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, file: str | None) -> Problem:
+def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str | None) -> Problem:
     detail = error.problem or ""
     fix = next((fix for sign, fix in _FIXES.items() if sign in detail), later("Check the indentation."))
     # What was left open is the mistake, not the later place where the parser gave up.
     left_open = any(sign in (error.context or "") for sign in ("flow", "quoted", "simple key"))
     mark = error.context_mark if left_open else error.problem_mark
-    return Problem(tr("not valid YAML: {detail}", detail=detail), tr(fix), file, mark.line + 1 if mark else 1)
+    line = min(mark.line if mark else 0, text.rstrip().count("\n")) + 1
+    return Problem(tr("not valid YAML: {detail}", detail=detail), tr(fix), file, line)
 
 
 class _Builder:
     def __init__(self, text: str, file: str | None) -> None:
         self.text, self.file = text, file
-        self.events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
+        # JSON writes an emoji as two escapes, which only the slower parser takes.
+        self.has_pairs = bool(re.search(r"\\u[dD][89abAB]", text))
+        self.events: Iterator[Any] = yaml.parse(text, yaml.SafeLoader if self.has_pairs else yaml.CSafeLoader)
         self.anchors: dict[str, Node] = {}
         self.weight = 0
 
@@ -148,6 +154,8 @@ class _Builder:
         where = (mark.line + 1, mark.column, mark.index, event.end_mark.index)
         node: Node
         if kind is yaml.ScalarEvent:
+            if self.has_pairs:
+                event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
             weight = VALUE_WEIGHT + len(event.value)
             node = Scalar(*where, event.tag, False, weight, 0, event.value, not event.style)
             if event.style in ("|", ">"):

@@ -18,7 +18,7 @@ MAX_PROBLEMS = 50
 
 Keys = tuple[str, ...]
 
-_TEXT_TAG = "tag:yaml.org,2002:str"
+_PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "bool", "int", "seq", "map"))}
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -53,7 +53,7 @@ class Shape(ABC):
         return data
 
     def read(self, node: Node, keys: Keys, reading: Reading) -> Any:
-        if node.tag in (None, _TEXT_TAG):
+        if node.tag in _PLAIN_TAGS:
             return self._read(node, keys, reading)
         fix = tr("Write ${VAR} for a variable, or put the value in quotes.")
         return reading.report(node, keys, tr("YAML tags such as !!js are not allowed"), fix)

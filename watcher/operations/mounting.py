@@ -31,7 +31,7 @@ def mount(home: Home, names: Sequence[str] = (), dry_run: bool = False) -> Outco
         new = (profile for profile in allowed if mounts.standing(profile, {}, settings) == "new")
         return Outcome([Change("profile", profile.name, "mounted") for profile in new], dry_run=True)
     with writing(home):
-        forgotten = {profile.name for profile in allowed}
+        forgotten = {profile.name for profile in allowed if not profile.is_mounted}
         mounts.write(home, {name: how for name, how in mounts.read(home).items() if name not in forgotten})
         return reconciling.apply(home, "command")
 

@@ -36,9 +36,9 @@ def this_machine(home: Home) -> Verdict:
 
 def path(home: Home, target: Path, *, as_source: bool = False) -> Verdict:
     """A file or a folder, with no need for a DSH home. `as_source` holds it to a git source's rules."""
-    if target.resolve() == home.config.resolve():
-        return Verdict(problems=config.load(home).problems)
     is_local = target.resolve().is_relative_to(home.desired.resolve())
+    if target.name == home.config.name and not (as_source or is_local):
+        return _config(target)
     paths, problems = _files(target, skip=() if is_local else ("skills/",))
     texts = {}
     for each in paths:
@@ -54,6 +54,14 @@ def path(home: Home, target: Path, *, as_source: bool = False) -> Verdict:
         found += [declarations.duplicate(*clash) for clash in merging.clashes(parsed)]
         found += map(merging.without_base, merged.overlays.values())
     return Verdict(len(merged.servers), problems + found)
+
+
+def _config(target: Path) -> Verdict:
+    try:
+        config.check(folder.read(target), str(target))
+    except WatcherError as error:
+        return Verdict(problems=error.problems)
+    return Verdict()
 
 
 def _files(target: Path, skip: tuple[str, ...]) -> tuple[list[Path], list[Problem]]:
