@@ -7,32 +7,39 @@ from typing import Any
 from watcher.core import secrets
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
+from watcher.desired import schema
 from watcher.desired.model import Server, Settings
 
-CONNECTION_KEYS = ("command", "args", "env", "cwd", "url", "headers", "transport")
-
-_MERGED_BY_KEY = ("env", "headers", "reconnect")
+_CONNECTION_KEYS = (*schema.STDIO_KEYS, *schema.HTTP_KEYS, "transport")
+_MERGED_BY_KEY = ("env", "headers", "reconnect")  # by an overlay
 # Giving the key on the left makes those on the right meaningless.
 _DISPLACES = {
-    "url": ("command", "args", "env", "cwd", "transport"),
-    "command": ("url", "headers", "transport"),
+    "url": (*schema.STDIO_KEYS, "transport"),
+    "command": (*schema.HTTP_KEYS, "transport"),
     "timeout": ("toolCallTimeoutMs",),
     "toolCallTimeoutMs": ("timeout",),
 }
 
 
+def complete(name: str, settings: Any) -> Settings:
+    """Checked settings that stand by themselves, and are not an overlay."""
+    checked = schema.check_server(name, settings)
+    if schema.is_overlay(checked):
+        raise WatcherError(Problem(tr("has neither url nor command"), tr("Add one of the two."), key=name))
+    return checked
+
+
 def is_complete(settings: Settings) -> bool:
-    """Whether an entry stands by itself, and is not an overlay."""
-    return "url" in settings or "command" in settings
+    return not schema.is_overlay(settings)
 
 
 def updated(settings: Settings, changes: Settings) -> Settings:
-    """None removes a key. `env`, `headers` and `reconnect` change entry by entry, in the same way."""
+    """None removes a key. Mappings, such as `env`, change entry by entry in the same way."""
     given = [key for key, value in changes.items() if value is not None]
     displaced = {old for key in given if key not in settings for old in _DISPLACES.get(key, ())}
     result = {key: value for key, value in settings.items() if key not in displaced}
     for key, value in changes.items():
-        if key in _MERGED_BY_KEY and isinstance(value, dict):
+        if isinstance(value, dict):
             value = _merged(result.get(key, {}), value, ignore_case=key == "headers") or None
         result[key] = value
     return {key: value for key, value in result.items() if value is not None}
@@ -40,8 +47,8 @@ def updated(settings: Settings, changes: Settings) -> Settings:
 
 def reconnected(settings: Settings, newer: Settings) -> Settings:
     """The connection is replaced whole. What `newer` is silent on, such as `profiles`, stays."""
-    kept = {key: value for key, value in settings.items() if key not in CONNECTION_KEYS}
-    return newer | updated(kept, newer)
+    replaced = {*_CONNECTION_KEYS, *(old for key in newer for old in (key, *_DISPLACES.get(key, ())))}
+    return newer | {key: value for key, value in settings.items() if key not in replaced}
 
 
 def unmasked(sent: Settings, stored: Settings) -> Settings:
@@ -83,7 +90,7 @@ def with_tool(settings: Settings, tool: str, shown: bool, known: Sequence[str]) 
         rules["exclude"] = [*exclude, tool]
     if not rules.get("exclude"):
         rules.pop("exclude", None)
-    return updated(settings, {"tools": rules or None})
+    return {key: value for key, value in (settings | {"tools": rules}).items() if value != {}}
 
 
 def local_entry(server: Server, wanted: Settings) -> Settings:
@@ -92,13 +99,13 @@ def local_entry(server: Server, wanted: Settings) -> Settings:
     A server of the git source gets an overlay, and so goes on following the source. Only another `url`
     or `command` makes it a full entry, which replaces the source's.
     """
-    if not is_complete(wanted):
-        raise WatcherError(Problem(tr("a server needs a command or a url"), key=server.name))
     moved = any(wanted.get(key) != server.base.get(key) for key in ("url", "command"))
-    if moved or is_complete(server.own):
+    if moved or not schema.is_overlay(server.own):
         return wanted
     if "enabled" in server.base:
         wanted = {"enabled": True} | wanted
+    if "tools" in server.base:  # an overlay's rules replace the source's whole
+        wanted = {"tools": {"exclude": []}} | wanted
     overlay = _difference(server, server.base, wanted, ())
     for key in ("env", "headers") if server.withheld else ():
         if waiting := server.own.get(key):

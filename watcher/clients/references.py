@@ -1,0 +1,90 @@
+"""Rewrites a client's variables as ours. No variable's value and no referenced file is ever read."""
+
+import os
+import re
+import sys
+from pathlib import Path, PurePosixPath
+
+from watcher.clients.catalog import Syntax
+from watcher.clients.sources import Source
+from watcher.core import variables
+from watcher.core.language import tr
+from watcher.core.problems import Problem, WatcherError
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_INSIDE = r"[^{}]{1,500}"
+# The group's name says what to do. Each pattern is tried only for the clients that expand it.
+_PATTERNS = (
+    (Syntax.ESCAPES, r"(?P<ours>\$\$\{)"),
+    (Syntax.FOLDERS, r"\$\{(?P<folder>userHome|workspaceFolder|workspaceFolderBasename|pathSeparator|/)\}"),
+    (Syntax.BRACES, r"\$\{(?P<folder_claude>CLAUDE_PROJECT_DIR)(?::-[^{}]*)?\}"),
+    (Syntax.BRACES, rf"(?P<ours_reference>\$\{{{_NAME}(?::-(?:(?!\$\{{)[^}}])*)?\}})"),
+    (Syntax.ENV, rf"\$\{{env:(?P<variable>{_NAME}(?::-[^{{}}]*)?)\}}"),
+    (Syntax.INPUT, rf"\$\{{input:(?P<input>{_INSIDE})\}}"),
+    (Syntax.FILE, rf"\$\{{file:(?P<file>{_INSIDE})\}}"),
+    (Syntax.OPENCODE, rf"\{{env:(?P<variable_opencode>{_NAME})\}}"),
+    (Syntax.OPENCODE, rf"\{{file:(?P<file_opencode>{_INSIDE})\}}"),
+    (Syntax.BARE, rf"\$(?P<variable_bare>{_NAME})"),
+    (Syntax.NOTHING, r"(?P<literal>\$\{)"),
+)
+
+
+def variable_name(*words: str) -> str:
+    name = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper()).strip("_")
+    # DSH refuses names of its own in a .env file.
+    return name if re.match(r"(?!DSH_)[A-Z]", name) else f"MCP_{name}"
+
+
+class Rewriter:
+    """For one server. `notes` gathers what its user should know."""
+
+    def __init__(self, source: Source, server: str, notes: list[str]) -> None:
+        self._source, self._server, self._notes = source, server, notes
+        patterns = (pattern for syntax, pattern in _PATTERNS if syntax in source.client.syntax)
+        self._pattern = re.compile("|".join(patterns))
+
+    def value(self, text: str) -> str:
+        if Syntax.BARE not in self._source.client.syntax and re.fullmatch(
+            r"(?:Bearer )?\$[A-Z][A-Z_]+", text
+        ):
+            self._notes.append(tr("A $NAME without braces stays text. For a variable, write ${NAME}."))
+        return self._pattern.sub(self._rewrite, text)
+
+    def env_value(self, text: str) -> str:
+        if Syntax.BARE in self._source.client.syntax and sys.platform == "win32":
+            text = re.sub(rf"%({_NAME})%", r"${\1}", text)
+        return self.value(text)
+
+    def project(self) -> Path:
+        if not self._source.project:
+            cause = tr("it has paths inside a project, and the file does not say which")
+            raise WatcherError(Problem(cause, tr("Name the project's folder."), kind="project"))
+        return self._source.project
+
+    def _rewrite(self, found: re.Match[str]) -> str:
+        group = str(found.lastgroup)
+        kind, text = group.partition("_")[0], found[group]
+        if kind == "folder":
+            return variables.escape(self._folder(text))
+        if kind == "variable":
+            return f"${{{text}}}"
+        if kind == "input":
+            name = variable_name(text)
+            self._notes.append(tr("VS Code prompted for a value. Set {name} where DSH starts.", name=name))
+            return f"${{{name}}}"
+        if kind == "file":
+            name = variable_name(self._server, PurePosixPath(text.replace("\\", "/")).stem)
+            note = tr("A value came from the file {file}. Set {name} where DSH starts.", file=text, name=name)
+            self._notes.append(note)
+            return f"${{{name}}}"
+        if kind == "literal":
+            self._notes.append(tr("A ${ that is no variable in this client stays text, written $${."))
+            return variables.escape(text)
+        return text
+
+    def _folder(self, name: str) -> str:
+        if name in ("pathSeparator", "/"):
+            return os.sep
+        if name == "userHome":
+            return str(Path.home())
+        return self.project().name if name == "workspaceFolderBasename" else str(self.project())

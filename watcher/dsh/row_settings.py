@@ -1,0 +1,45 @@
+"""A hand-written row's `config` as a server's settings: the reverse of `rows.config_of`."""
+
+from typing import Any
+
+from watcher.core import durations, variables
+from watcher.core.language import tr
+from watcher.core.problems import Problem, WatcherError
+from watcher.dsh import expressions
+from watcher.dsh.layers import Js
+
+
+def settings_of(config: dict[str, Any]) -> dict[str, Any]:
+    """Not yet validated. Raises for JavaScript that is more than a variable."""
+    # DSH ignores the keys of the other transport.
+    ignored = {"stdio": ("url", "headers"), "streamable-http": ("command", "args", "env", "cwd")}
+    dropped = ("serverName", "transport", *ignored.get(str(config.get("transport")), ()))
+    for key in ("serverName", "transport"):
+        if isinstance(config.get(key), Js):
+            raise javascript(key)
+    settings = {
+        key: _plain(value, key)
+        for key, value in config.items()
+        if key not in dropped and value not in (None, "", [], {})
+    }
+    if isinstance(settings.get("toolCallTimeoutMs"), int):
+        settings["timeout"] = durations.exact(settings.pop("toolCallTimeoutMs") / 1000)
+    return settings
+
+
+def javascript(key: str) -> WatcherError:
+    cause = tr("holds JavaScript other than process.env.NAME and text")
+    return WatcherError(Problem(cause, tr("Simplify it, or leave the row hand-written."), key=key))
+
+
+def _plain(value: Any, key: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(item, f"{key}.{name}") for name, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item, key) for item in value]
+    if not isinstance(value, Js):
+        return variables.escape(value) if isinstance(value, str) else value
+    try:
+        return expressions.as_template(value)
+    except ValueError:
+        raise javascript(key) from None
