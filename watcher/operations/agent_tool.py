@@ -23,8 +23,9 @@ from watcher.operations.reconciling import Origin, Outcome
 ACTIONS = ("list", "install", "remove", "enable", "disable", "restart")
 
 _ORIGIN: Origin = "agent tool"
+_CONNECTION_KEYS = (*schema.STDIO_KEYS, *schema.HTTP_KEYS)
 # Some models fill in every key of a tool's schema, and leave the needless ones empty.
-_EMPTY_MEANS_ABSENT = ("name", *revising.CONNECTION_KEYS)
+_EMPTY_MEANS_ABSENT = ("name", *_CONNECTION_KEYS)
 
 
 class Question(NamedTuple):
@@ -92,9 +93,7 @@ def _install(home: Home, name: str, sent: Settings) -> _Proposal:
         changes.setdefault("enabled", None)  # whoever installs a server wants it on
     if sent.get("command", stored.get("command")) != stored.get("command"):
         changes.setdefault("args", None)  # they were another program's
-    wanted = schema.check_server(name, revising.unmasked(revising.updated(stored, changes), stored))
-    if not revising.is_complete(wanted):
-        raise WatcherError(Problem("a server needs a command or a url", key=name))
+    wanted = revising.complete(name, revising.unmasked(revising.updated(stored, changes), stored))
     # All that the model sent shows in full. The user's own secrets do not: DSH logs the question.
     shown = revising.updated(secrets.mask_server(stored), changes)
     sentences = [f"{'Update' if server else 'Install'} the MCP server {name}?", *_describe(name, shown)]
@@ -137,7 +136,7 @@ def _describe(name: str, settings: Settings) -> list[str]:
         for place, template in places.items()
         for variable in dict.fromkeys(reference.name for reference in variables.references(template))
     ]
-    others = (key for key in settings if key not in revising.CONNECTION_KEYS)
+    others = (key for key in settings if key not in _CONNECTION_KEYS)
     return sentences + [f"Setting {key} = {_quoted(settings[key])}." for key in others]
 
 
