@@ -1,0 +1,153 @@
+"""`translate` and `models`."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from watcher.cli import options, output
+from watcher.cli.output import Styled
+from watcher.dsh.home import Home
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from watcher.operations.translating import Summary
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every summary and tool description. The default.")
+@click.option("--force", is_flag=True, help="Translate again what the cache already has.")
+@options.changes
+@click.pass_obj
+def translate(
+    home: Home, name: str | None, everything: bool, force: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Translate now. NAME is a skill, with its body, or a server, for its tools."""
+    from watcher.operations import translating
+
+    if name and everything:
+        raise click.UsageError("Give NAME or --all, not both.")
+    if force and not (name or everything):
+        raise click.UsageError("--force sends texts again, at your cost, so give NAME or --all.")
+    with progress_bar() as progress:
+        summary = translating.translate(
+            home, name, force=force, dry_run=dry_run, cwd=Path.cwd(), progress=progress
+        )
+    if as_json:
+        output.as_json(summary.to_json())
+    else:
+        _show_summary(summary)
+    sys.exit(1 if summary.left and not dry_run else 0)
+
+
+@click.group(invoke_without_command=True)
+@options.shows
+@click.pass_context
+def models(ctx: click.Context, as_json: bool) -> None:
+    """List DSH's models, or choose the one that translates."""
+    if ctx.invoked_subcommand:
+        return
+    from watcher.operations import models as operations
+
+    listed = operations.listing(ctx.obj)
+    if as_json:
+        output.as_json(listed)
+    else:
+        _show_models(listed)
+
+
+@models.command()
+@click.argument("model")
+@options.changes
+@click.pass_obj
+def use(home: Home, model: str, dry_run: bool, as_json: bool) -> None:
+    """Translate with PROVIDER/MODEL, or with DSH's `default`."""
+    from watcher.cli import outcomes
+    from watcher.operations import models as operations
+
+    outcomes.show(operations.use(home, None if model == "default" else model, "command", dry_run), as_json)
+
+
+@models.command()
+@click.argument("tag")
+@options.changes
+@click.pass_obj
+def language(home: Home, tag: str, dry_run: bool, as_json: bool) -> None:
+    """Translate into a language such as zh-CN, or turn translation `off`."""
+    from watcher.cli import outcomes
+    from watcher.operations import models as operations
+
+    outcomes.show(operations.set_language(home, None if tag == "off" else tag, "command", dry_run), as_json)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """It appears with the first report of progress, and only on a terminal."""
+    with contextlib.ExitStack() as stack:
+        bar: Progress | None = None
+
+        def advance(done: int, total: int) -> None:
+            nonlocal bar
+            if sys.stderr.isatty():
+                bar = bar or stack.enter_context(_new_bar())
+                bar.update(bar.task_ids[0], completed=done, total=total)
+
+        yield advance
+
+
+def _new_bar() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    bar = progress.Progress("Translating", *columns, console=Console(stderr=True), transient=True)
+    bar.add_task("", total=None)
+    return bar
+
+
+def _show_summary(summary: "Summary") -> None:
+    how = f"into {summary.language}" + (f" with {summary.model}" if summary.model else "")
+    cached = f" {summary.cached} already in the cache." if summary.cached else ""
+    if summary.dry_run:
+        output.line(f"Would translate {_texts(summary.left)} {how}.{cached}")
+    elif summary.translated:
+        output.line(f"Translated {_texts(summary.translated)} {how}.{cached}")
+    elif not summary.left:
+        output.line(f"Nothing to translate.{cached}")
+    for reason, count in summary.reasons.items():
+        output.line(Styled(f"{_texts(count)} not translated: ", "red", bold=True), reason, err=True)
+
+
+def _texts(count: int) -> str:
+    return f"{count} text{'s' * (count != 1)}"
+
+
+def _show_models(listed: dict[str, Any]) -> None:
+    def marks(model: dict[str, Any]) -> Styled:
+        in_use = model["id"] == listed["in_use"] and listed["language"]
+        words = {"default": model["default"], "chosen": model["chosen"], "translates": in_use}
+        return Styled(", ".join(word for word, applies in words.items() if applies), "green")
+
+    if listed["models"]:
+        rows = [
+            (each["id"], each["name"], ", ".join(each["profiles"]), marks(each)) for each in listed["models"]
+        ]
+        output.table(["MODEL", "NAME", "PROFILES", ""], rows)
+        output.line()
+    elif listed["live"]:
+        output.line("DSH lists no models. It lists a provider's once that has a key.")
+    else:
+        output.line("DSH has listed no models yet. Run `dsh-watcher mount`, and start DSH.")
+    if listed["default"]:
+        stale = "" if listed["live"] else " DSH is not running: this is what it listed last."
+        output.line(Styled(f"The default is that of the profile {listed['profile']}.{stale}", dim=True))
+    if not listed["language"]:
+        output.line("Translation is off. Turn it on with, say, `dsh-watcher models language zh-CN`.")
+    elif listed["in_use"]:
+        where = f" at {listed['endpoint']['url']}" if listed["endpoint"] else ""
+        output.line(f"Translating into {listed['language']} with {listed['in_use']}{where}.")
