@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig.git import declaring
+from tests.rig.git import Link, declaring, skill
 from tests.rig.watcher import declare
 from watcher.core.problems import ConflictError
 from watcher.operations import source_sync, source_trust
@@ -114,3 +114,19 @@ def test_the_example_repository_passes_its_own_check_and_applies(home, cli, mach
     assert machine.follow(remote.url).problems == []
     assert machine.servers == {"files", "tracker", "time"}
     assert (home.skills / "release-notes/sections.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("team/skills/x/SKILL.md", "---\nname: Not Valid\ndescription: x\n---\n"),
+        ("team/skills/x/skill.md", skill("x")),
+        ("team/skills/x", Link("../../..")),
+        ("team/more.yaml", Link("../../outside.yaml")),
+    ],
+)
+def test_validate_refuses_what_a_sync_would(cli, remote, file, content):
+    (remote.work.parent / "outside.yaml").write_text("servers: {}")
+    remote.push(declaring("a", file="shared.yaml") | {"team/a.yaml": Link("../shared.yaml"), file: content})
+    [annotation] = cli("validate", "team", "--github", cwd=remote.work, status=1).stdout.splitlines()
+    assert annotation.startswith(f"::error file={file}")

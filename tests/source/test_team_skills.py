@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.rig.git import declaring, skill
+from tests.rig.watcher import declare
 from watcher.core import files
 from watcher.core.problems import WatcherError
 from watcher.operations import source_settings, source_status, source_sync
@@ -55,6 +56,27 @@ def test_the_users_own_skill_is_never_replaced_or_pruned(home, machine, remote, 
     remote.push({"skills/x/SKILL.md": None})
     source_sync.sync(home)
     assert (on_disk(home), machine.problems) == ({"x/SKILL.md": content}, "")
+
+
+@pytest.mark.parametrize("folder", [".dsh/skills/zz-mine", ".agents/skills/x"])
+def test_the_users_skill_of_the_same_name_is_not_hidden(home, machine, remote, user_folder, folder):
+    files.write(user_folder / folder / "SKILL.md", skill("x", "Mine."))
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    assert source_sync.sync(home).result == "unchanged"
+    assert not (home.skills / "x").exists() and f"{folder}: your own skill is here" in machine.problems
+    shutil.rmtree(user_folder / folder)
+    source_sync.sync(home)
+    assert (on_disk(home), machine.problems) == ({"x/SKILL.md": skill("x")}, "")
+
+
+def test_a_skill_that_is_switched_off_is_still_installed(home, machine, remote):
+    declare(home, {"skills": {"x": {"enabled": False}}})
+    remote.push({})
+    machine.follow(remote.url)
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    source_sync.sync(home)
+    assert set(on_disk(home)) == {"_disabled-x.md", "x/SKILL.md"}
 
 
 def test_a_link_of_the_users_is_left_alone(home, machine, remote, tmp_path):

@@ -22,7 +22,7 @@ from watcher.dsh.home import Home
 from watcher.operations import reconciling, source_checks, source_status, source_trust
 from watcher.reconcile import changes
 from watcher.reconcile.changes import Change
-from watcher.source import folders, git, record, skills, snapshot
+from watcher.source import folders, git, installing, record, skills, snapshot
 from watcher.source.failures import RejectedError, SourceError, StoppedError
 from watcher.source.repository import Object, Repository
 from watcher.source.snapshot import Snapshot
@@ -138,7 +138,7 @@ def fetch(home: Home, repository: Repository, source: Source, commit: str) -> Sn
 def foresee(home: Home, fetched: Snapshot | None, *, masked: bool = True) -> Report:
     """What applying a commit, or dropping the source, would do."""
     before, after = state.load(home), state.load(home, team=_revision(fetched))
-    plan = skills.plan(home, fetched.skills if fetched else {})
+    plan = installing.plan(home, fetched.skills if fetched else {})
     if not masked:
         before, after = map(source_trust.with_own_masked, (before, after))
     problems = [problem for problem in after.problems if problem not in before.problems]
@@ -150,8 +150,8 @@ def apply(home: Home, source: Source, fetched: Snapshot, known: record.Record) -
     """Needs both locks. The record says `unfinished` from the first step that shows until after the last."""
     remote = kept_copy(home, source).folder.name
     source_trust.bind_new_overlays(home)
-    plan = skills.plan(home, fetched.skills)
-    with skills.installing(home, plan):
+    plan = installing.plan(home, fetched.skills)
+    with installing.carrying_out(home, plan):
         if known.remote != remote:
             known.remote, known.applied = remote, []
         known.unfinished = fetched.commit
@@ -170,8 +170,8 @@ def apply(home: Home, source: Source, fetched: Snapshot, known: record.Record) -
 
 def drop(home: Home) -> Report:
     """Take the source's servers and skills out of force. Needs the writers' lock."""
-    plan = skills.plan(home, {})
-    with skills.installing(home, plan):
+    plan = installing.plan(home, {})
+    with installing.carrying_out(home, plan):
         team.write(home, None)
     outcome = reconciling.apply(home, "command")
     record.forget(home)
@@ -187,7 +187,7 @@ def _revision(fetched: Snapshot | None) -> team.Revision | None:
 def _report(
     fetched: Snapshot | None,
     changed: list[Change],
-    plan: skills.Plan,
+    plan: installing.Plan,
     problems: list[Problem],
     dry_run: bool = False,
 ) -> Report:

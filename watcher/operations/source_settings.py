@@ -14,7 +14,7 @@ from watcher.documents.edits import Edit
 from watcher.dsh.home import Home
 from watcher.operations import editing, locking, source_applying, source_status, source_sync
 from watcher.operations.source_applying import Report
-from watcher.source import record, skills
+from watcher.source import installing, record, skills
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,10 @@ def resume(home: Home, dry_run: bool = False) -> Report:
 def remove_skills(home: Home, dry_run: bool = False) -> list[str]:
     """Remove the source's skills that the user has not edited. A later sync puts them back."""
     if dry_run or not skills.manifest(home).ours:
-        return sorted(skills.plan(home, {}).actions)
+        return sorted(installing.plan(home, {}).actions)
     with locking.writing(home):
-        plan = skills.plan(home, {})
-        with skills.installing(home, plan):
+        plan = installing.plan(home, {})
+        with installing.carrying_out(home, plan):
             record.write(home, replace(record.read(home), identity=None))
     return sorted(plan.actions)
 

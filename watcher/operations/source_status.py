@@ -99,10 +99,14 @@ def clash_problems(home: Home, manifest: skills.Manifest) -> list[Problem]:
             "kept": tr("the git source dropped this skill, but you edited it, so it is kept as yours"),
         }[clash]
         fix = None if clash == "kept" else tr("Move yours away, and the next sync installs the team's.")
-        return Problem(cause, fix, file=str(home.skills / name), kind="source", severity="warning")
+        return Problem(
+            cause, fix, file=str(skills.place(home, name, manifest)), kind="source", severity="warning"
+        )
 
-    clashes = sorted(manifest.clashes.items())
-    return [explain(name, clash) for name, clash in clashes if os.path.lexists(home.skills / name)]
+    standing = (
+        name for name in sorted(manifest.clashes) if os.path.lexists(skills.place(home, name, manifest))
+    )
+    return [explain(name, manifest.clashes[name]) for name in standing]
 
 
 def team_skills(home: Home) -> set[Path]:

@@ -32,7 +32,7 @@ class Object(NamedTuple):
     content: bytes = b""
 
 
-_MISSING = Object("", "missing")
+MISSING = Object("", "missing")
 
 
 class Entry(NamedTuple):
@@ -103,7 +103,7 @@ class Repository:
             has_body = with_content if is_object else size.isdigit()
             content = output.read(int(size)) if has_body else b""
             output.read(has_body)
-            found.append(Object(words[0], words[1], int(size), content) if is_object else _MISSING)
+            found.append(Object(words[0], words[1], int(size), content) if is_object else MISSING)
         return found
 
     def contents(self, entries: Sequence[Entry]) -> list[bytes]:

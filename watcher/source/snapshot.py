@@ -2,16 +2,17 @@
 
 import hashlib
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePath, PurePosixPath
+from typing import Protocol
 
 from watcher.core.language import later
 from watcher.desired import folder
 from watcher.source.failures import RejectedError
-from watcher.source.repository import Entry, Object, Repository
-from watcher.source.skills import File, Skill
+from watcher.source.installing import File, Skill
+from watcher.source.repository import Entry, Object
 
 MAX_FILES = 20_000
 MAX_BYTES = 100 * 2**20
@@ -21,9 +22,13 @@ _MAX_LINK_DEPTH = 8
 _SUBMODULE = 0o160000
 _EXECUTABLE = 0o100755
 
-LINK_LEADS_OUT = later("the link leads to nothing in the repository")
-LINK_FIX = later("Commit the file itself.")
 _FOLLOW_LESS = later("Move the rest elsewhere, or follow one folder with source set --path.")
+
+
+class Objects(Protocol):
+    def objects(self, names: Sequence[str]) -> list[Object]: ...
+    def entries(self, tree: str) -> list[Entry]: ...
+    def contents(self, entries: Sequence[Entry]) -> list[bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Snapshot:
     skill_texts: dict[str, str]  # the instructions of the skills that were read, by path in the repository
 
 
-def read(repository: Repository, commit: Object, path: str, settled: Collection[str]) -> Snapshot:
+def read(repository: Objects, commit: Object, path: str, settled: Collection[str]) -> Snapshot:
     """Skills whose version is `settled` are installed already, so their files are not read."""
     tree = _Tree(repository, commit.id, "/".join(PurePosixPath(path.replace("\\", "/").strip("/")).parts))
     entries = tree.entries()
@@ -57,7 +62,7 @@ def read(repository: Repository, commit: Object, path: str, settled: Collection[
         text = tree.text(main, content[main])
         if main.path.endswith("/SKILL.md") or text.lstrip().startswith("---"):  # else a README or the like
             found = [File(e.path.removeprefix("skills/"), content[e], bool(e.mode & 0o100)) for e in group]
-            skills[name], skill_texts[tree.full(main.path)] = Skill(versions[name], found), text
+            skills[name], skill_texts[tree.full(main.path)] = Skill(versions[name], found, text), text
     texts = {tree.full(entry.path): tree.text(entry, content[entry]) for entry in desired}
     return Snapshot(commit.id, *_describe(commit), texts, skills, skill_texts)
 
@@ -66,7 +71,7 @@ def read(repository: Repository, commit: Object, path: str, settled: Collection[
 class _Tree:
     """The followed folder of one commit, with each link replaced by what it leads to."""
 
-    repository: Repository
+    repository: Objects
     commit: str
     root: str
     followed: list[str] = field(default_factory=list)  # the trees that links led to
@@ -127,7 +132,8 @@ class _Tree:
             elif target.kind == "blob" and _is_wanted(link.path):
                 yield Entry(link.path, _EXECUTABLE, target.id, target.size)  # git does not tell its mode
             elif target.kind != "tree" and _is_wanted(link.path):
-                raise RejectedError(LINK_LEADS_OUT, LINK_FIX, file=self.full(link.path))
+                cause = later("the link leads to nothing in the repository")
+                raise RejectedError(cause, later("Commit the file itself."), file=self.full(link.path))
 
     def _check(self, entry: Entry) -> None:
         if entry.mode == _SUBMODULE:
