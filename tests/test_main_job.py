@@ -14,6 +14,8 @@ def states(cli, profile):
 
 def test_saves_reach_a_running_dsh_and_calls_are_counted(home, cli, agent, dsh, servers):
     agent.start()
+    dsh.create_profile("sdk")
+    wait_for(lambda: "profile sdk mounted" in agent.output)
     sdk = dsh.sdk()
     patch = home.profiles / "sdk/cordis.patch.yml"
     untouched = patch.read_bytes()

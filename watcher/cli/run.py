@@ -47,9 +47,9 @@ def run(home: Home, listen: str | None, log_file: Path | None) -> None:
     _start_logging(log_file)
     try:
         _serve(home, listen, stop)
-    except (WatcherError, OSError) as error:
+    except Exception as error:
         if log_file:  # a service has no terminal
-            log.error("%s", error)
+            log.error("%s", error, exc_info=not isinstance(error, WatcherError | OSError))
         raise
 
 
@@ -57,6 +57,7 @@ def _serve(home: Home, listen: str | None, stop: threading.Event) -> None:
     with claims.home_and_address(home, listen or config.load(home).listen) as listener:
         agent = Agent(home, claims.address_of(listener))
         _introduce(home, agent.listen)
+        log.info("Started %s on %s, serving %s", __version__, home.root, agent.listen)
         with server.serving(agent, listener):
             agent.run(stop)
     log.info("Stopped. DSH keeps its servers.")

@@ -94,6 +94,7 @@ _LABEL = Text(
         later("illegal name"), later("Use letters, digits and _, and neither job nor instance.")
     ),
 )
+_LINE = Text(pattern="[^\r\n]+", mismatch=Mistake(later("holds a line break"), later("Remove it.")))
 _INTERVAL = Duration(shortest="1s")
 
 FILE = Record(
@@ -102,7 +103,7 @@ FILE = Record(
         "profiles": ListOf(schema.PROFILE_NAME),
         "start_deadline": Duration(shortest="100ms", longest="10m"),
         "source": Record(
-            {"url": Text(), "ref": Text(), "path": Text(), "interval": _INTERVAL, "require_signed": Flag()},
+            {"url": _LINE, "ref": _LINE, "path": _LINE, "interval": _INTERVAL, "require_signed": Flag()},
             required=("url",),
         ),
         "push": Record(

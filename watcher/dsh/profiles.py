@@ -11,6 +11,7 @@ from watcher.dsh.home import Home
 
 BUNDLE = "dsh-watcher-bundle"
 WATCHED_NAMES = ("package.json", "watcher-servers.yml", "node_modules")
+WITHOUT_RELOAD = ("sdk", "headless")  # they read their bundle list and patches only at start
 
 # DSH migrates this list only while nobody has touched it.
 _OLD_HEADLESS = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-headless")

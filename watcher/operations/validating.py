@@ -8,7 +8,7 @@ from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError, errors_in
 from watcher.desired import config, declarations, folder, merging, state
 from watcher.dsh.home import Home
-from watcher.operations import reconciling
+from watcher.operations import reconciling, source_checks
 
 
 @dataclass
@@ -53,7 +53,11 @@ def path(home: Home, target: Path, *, as_source: bool = False) -> Verdict:
     else:
         found += [declarations.duplicate(*clash) for clash in merging.clashes(parsed)]
         found += map(merging.without_base, merged.overlays.values())
-    return Verdict(len(merged.servers), problems + found)
+    problems += found
+    if target.is_dir() and not is_local and (as_source or (target / "skills").is_dir()):
+        named = {problem.file for problem in problems}
+        problems += [problem for problem in source_checks.check_folder(target) if problem.file not in named]
+    return Verdict(len(merged.servers), problems)
 
 
 def _config(target: Path) -> Verdict:

@@ -26,7 +26,7 @@ def for_profile(
         row.id: overlay.enabled
         for row in foreign
         if row.bundle and row.id and (overlay := state.overlays.get(row.name))
-        if "enabled" in overlay.settings and overlay.is_for(profile)
+        if overlay.settings.get("enabled", row.enabled) != row.enabled and overlay.is_for(profile)
     }
     text = include.render({name: server.settings for name, server in servers.items()})
     return Plan(text, Orders(command, config.start_deadline, visibility, switched))

@@ -118,7 +118,8 @@ class ReconcileFlow(Flow):
 
     def _report(self, outcome: reconciling.Outcome) -> None:
         for change in outcome.changes:
-            log.info("%s", change)
+            needs_restart = change.action == "mounted" and change.name in profiles.WITHOUT_RELOAD
+            log.info("%s%s", change, "; if it is running now, restart it this once" if needs_restart else "")
         for problem in outcome.problems:
             if problem not in self._problems:
                 log.log(

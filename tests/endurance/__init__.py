@@ -1,0 +1,1 @@
+"""Long runs: faults and soak. The tests run each for a short while."""
