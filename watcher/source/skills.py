@@ -49,15 +49,15 @@ def is_ours(home: Home, name: str, known: Manifest) -> bool:
 def settled(home: Home) -> set[str]:
     """The versions that need no work, and so need not be read."""
     known = manifest(home)
-    present = (name for name in known.versions if os.path.lexists(home.skills / name))
-    return {known.versions[name] for name in present if name not in known.clashes}
+    return {
+        known.versions[name] for name in known.versions.keys() - _missing(home, known) - known.clashes.keys()
+    }
 
 
 def need_repair(home: Home) -> bool:
     """Whether a skill went missing, or the user has made way for one."""
     known = manifest(home)
-    missing = any(not os.path.lexists(place(home, name, known)) for name in known.versions)
-    return missing or any(is_ours(home, name, known) for name in known.clashes)
+    return bool(_missing(home, known)) or any(is_ours(home, name, known) for name in known.clashes)
 
 
 def states(home: Home) -> dict[str, str]:
@@ -69,6 +69,11 @@ def states(home: Home) -> dict[str, str]:
         return "installed" if is_ours(home, name, known) else "edited" if name in known.ours else "own"
 
     return {name: state(name) for name in sorted(known.versions)}
+
+
+def _missing(home: Home, known: Manifest) -> set[str]:
+    listed = os.listdir(home.skills) if known.versions and home.skills.is_dir() else ()  # noqa: PTH208
+    return {name for name in known.versions.keys() - listed if not os.path.lexists(place(home, name, known))}
 
 
 def digest(path: Path) -> str | None:
