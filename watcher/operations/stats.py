@@ -28,6 +28,7 @@ def report(
 ) -> Json:
     """`refresh` first reads whatever the logs have gained; in the agent, its flow does that."""
     first_minute = None if since is None else _minute_of(since)
+    home.make_state()
     inputs = counting.Inputs(home)
     with ledger.database(home) as database:
         work = passes.Pass(home, database, inputs.knowledge, progress=progress)

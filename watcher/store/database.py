@@ -113,9 +113,10 @@ class Database:
             self._connection = _open(self.path)
             self._connection.execute("PRAGMA synchronous = NORMAL")
             self._connection.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
-        if _version(self._connection) < len(self._migrations):
+        version = _version(self._connection)
+        if version < len(self._migrations):
             self._migrate(self._connection)
-        if _version(self._connection) > len(self._migrations):
+        elif version > len(self._migrations):
             cause = tr("the database was written by a newer dsh-watcher, and is left as it is")
             raise self._error(cause, tr("Upgrade dsh-watcher."))
         return self._connection

@@ -52,7 +52,7 @@ class _Update(NamedTuple):
 class Reader:
     def __init__(self, home: Home, database: Database, knowledge: Knowledge) -> None:
         self._sessions, self._database = home.sessions, database
-        self._classifier, self._servers = Classifier(knowledge.rules), knowledge.servers
+        self._classifier, self._servers = Classifier(knowledge.rules), set(knowledge.servers)
 
     def count(self, logs: Sequence[Log]) -> bool:
         """Whether anything changed that people can see."""

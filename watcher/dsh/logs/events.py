@@ -126,10 +126,28 @@ opening = _decoder(Event[Opening])
 result = _decoder(Event[Result])
 nested_result = _decoder(Event[NestedResult])
 user_message = _decoder(Event[Message])
-answer = _decoder(Event[Answer])
+_answer = _decoder(Event[Answer])
+_abridged_answer = msgspec.json.Decoder(Event[Answer]).decode
 seed_end = _decoder(Event[SeedEnd])
 _value = _decoder(object)
 _blocks = _decoder(list[Block])
+
+
+def answer(line: bytes) -> Event[Answer]:
+    """Nearly all of a message is its content, before `source`, and its stream, after `usage`: skip both.
+
+    A bare quote cannot occur inside a JSON string, and a cut at the wrong depth does not parse.
+    """
+    stream = line.find(b',"stream":[')
+    if stream > 0 and line.endswith(b']},"surfaceOp":"append"}\n'):
+        head, source = line.find(b',"data":{'), line.rfind(b'"source":{', 0, stream)
+        try:
+            event = _abridged_answer(b'%b,"data":{"message":{%b}}' % (line[:head], line[source:stream]))
+            if event.data.usage:
+                return event
+        except ValueError:
+            pass
+    return _answer(line)
 
 
 def arguments(raw: Raw) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -38,9 +38,12 @@ class Names(Struct, omit_defaults=True):
         rest = name[len(PREFIX) : _LONGEST_NAME]
         server, _, tool = rest.partition("__")
         if "__" in tool or tool.startswith("_") or not server:
-            stem = _shared_start(self.stems.get(server, ""), rest)
-            guess = stem.rpartition("__")[0] or server
-            server = _longest_fit(rest, self.listed) or _longest_fit(rest, configured) or guess
+            server = (
+                _longest_fit(rest, self.listed)
+                or _longest_fit(rest, configured)
+                or _shared_start(self.stems.get(server, ""), rest).rpartition("__")[0]
+                or server
+            )
             tool = rest[len(server) + 2 :]
         return (server, tool) if tool and SERVER_NAME.fullmatch(server) else None
 
@@ -49,5 +52,9 @@ def _shared_start(first: str, second: str) -> str:
     return os.path.commonprefix([first, second])  # noqa: RUF071 (these are not paths)
 
 
-def _longest_fit(rest: str, servers: Iterable[str]) -> str | None:
-    return max((server for server in servers if rest.startswith(f"{server}__")), key=len, default=None)
+def _longest_fit(rest: str, servers: Collection[str]) -> str | None:
+    end = len(rest)
+    while (end := rest.rfind("__", 0, end + 1)) > 0:
+        if rest[:end] in servers:
+            return rest[:end]
+    return None

@@ -147,6 +147,8 @@ class Session:
             self._sink.load(event.time, source.name)
 
     def _on_opening(self, line: bytes) -> None:
+        if b"mcp_" not in line and b'"skill"' not in line:
+            return
         event = events.opening(line)
         data = event.data
         matters = data.name.startswith(names.PREFIX) or data.name == "skill" or data.name in RESOURCE_TOOLS
