@@ -3,15 +3,19 @@
 import re
 import shlex
 
-from watcher.clients import catalog, exporting, fields
+from watcher.clients import catalog, fields
 from watcher.clients.fields import Fields
 from watcher.clients.references import Rewriter
 from watcher.clients.sources import Source
 from watcher.core import durations
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
-from watcher.desired import relative
+from watcher.desired import relative, schema
 from watcher.desired.model import Settings
+
+# Holds the settings that other clients lack. An entry that has it is our export, and is taken as it stands.
+OWN_KEY = "dshWatcher"
+SHARED_KEYS = (*schema.STDIO_KEYS, *schema.HTTP_KEYS)
 
 _SPOKEN = {"", "stdio", "local", "http", "streamablehttp", "streamable", "remote"}
 _SIGN_IN_KEYS = ("oauth", "auth", "scopes", "authProviderType", "headersHelper")
@@ -23,7 +27,8 @@ _RUNNERS = re.compile(r"(?:npx|uvx|uv|bunx|pnpm|pipx|node|deno|python3?|docker|c
 def convert(source: Source, original: str, name: str) -> tuple[Settings, list[str]]:
     """The settings, not yet validated, and notes for the user. Raises if the server cannot be imported."""
     conversion = _Conversion(source, original, name)
-    return conversion.settings(), list(dict.fromkeys(conversion.notes))
+    settings = conversion.exported() if OWN_KEY in conversion.entry else conversion.settings()
+    return settings, list(dict.fromkeys(conversion.notes))
 
 
 class _Conversion:
@@ -32,6 +37,11 @@ class _Conversion:
         self.entry = Fields(source.entries[original])
         self.notes: list[str] = []
         self.rewrite = Rewriter(source, name, self.notes)
+
+    def exported(self) -> Settings:
+        settings = {key: self.entry.take(key) for key in SHARED_KEYS if key in self.entry}
+        settings |= fields.mapping(self.entry.take(OWN_KEY), OWN_KEY)
+        return settings if self._is_enabled() else settings | {"enabled": False}
 
     def settings(self) -> Settings:
         entry = self.entry
@@ -47,7 +57,6 @@ class _Conversion:
         settings = {key: value for key, value in settings.items() if value}
         if not self._is_enabled():
             settings["enabled"] = False
-        settings |= fields.mapping(entry.take(exporting.OWN_KEY) or {}, exporting.OWN_KEY)
         if entry.take("envFile"):
             self.notes.append(tr("Values came from a file (envFile). Add them as ${VAR} references."))
         for bookkeeping in ("id", "name", "serverName", "source"):

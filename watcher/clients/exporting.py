@@ -2,21 +2,24 @@
 
 from typing import Any
 
-from watcher.desired import schema
+from watcher.clients import catalog, conversion
+from watcher.clients.sources import Source
+from watcher.core.problems import WatcherError
 from watcher.desired.model import Settings
-
-# Holds the settings that other clients lack or read differently. They ignore it; `import` reads it back.
-OWN_KEY = "dshWatcher"
-
-_SHARED_KEYS = (*schema.STDIO_KEYS, *schema.HTTP_KEYS)
 
 
 def entry(settings: Settings) -> dict[str, Any]:
-    result: dict[str, Any] = {"type": "http"} if "url" in settings else {}
-    result |= {key: settings[key] for key in _SHARED_KEYS if settings.get(key)}
-    if not settings.get("enabled", True):
-        result["disabled"] = True
-    own = {key: value for key, value in settings.items() if key not in result}
-    if "disabled" in result:
-        del own["enabled"]
-    return result | ({OWN_KEY: own} if own else {})
+    """What every client understands. Our own key is added only where that would not read back the same."""
+    shared: dict[str, Any] = {"type": "http"} if "url" in settings else {}
+    shared |= {key: settings[key] for key in conversion.SHARED_KEYS if key in settings}
+    own = {key: value for key, value in settings.items() if key not in shared}
+    if own.get("enabled") is False:
+        shared["disabled"] = not own.pop("enabled")
+    return shared if not own and _read_back(shared) == settings else shared | {conversion.OWN_KEY: own}
+
+
+def _read_back(shared: dict[str, Any]) -> Settings | None:
+    try:
+        return conversion.convert(Source(catalog.UNKNOWN, None, None, {"": shared}), "", "")[0]
+    except WatcherError:
+        return None

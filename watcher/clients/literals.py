@@ -65,7 +65,7 @@ def _map_values(settings: Settings, change: Callable[[str, str, str], str]) -> S
         if key in ("command", "url"):
             result[key] = change(key, value, secrets.mask_server({key: value})[key])
         elif key == "args":
-            result[key] = [change(key, *pair) for pair in zip(value, secrets.mask_args(value), strict=True)]
+            result[key] = [change(key, *pair) for pair in zip(value, _masked_args(value), strict=True)]
         elif key in ("env", "headers"):
             result[key] = {
                 name: change(f"{key}.{name}", text, _masked(name, text)) for name, text in value.items()
@@ -75,6 +75,13 @@ def _map_values(settings: Settings, change: Callable[[str, str, str], str]) -> S
 
 def _masked(name: str, value: str) -> str:
     return secrets.mask_value(value) if secrets.is_secret_name(name) else secrets.mask_text(value)
+
+
+def _masked_args(args: list[str]) -> Iterator[str]:
+    for arg, masked in zip(args, secrets.mask_args(args), strict=True):
+        name, colon, value = arg.partition(":")
+        is_header = colon and masked.startswith(f"{name}:") and not value.startswith("//")
+        yield arg if is_header and not secrets.looks_secret(name, arg) else masked
 
 
 def _secret_spans(value: str, masked: str) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,7 @@ from watcher.clients.sources import Source
 from watcher.core import secrets
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
-from watcher.desired import schema
+from watcher.desired import revising
 from watcher.desired.model import Settings
 
 # `same` and `exists`: the name is declared already, with these settings or with others.
@@ -75,7 +75,7 @@ def _offer(source: Source, original: str) -> Offer:
         settings, offer.notes = conversion.convert(source, original, offer.name)
         if not original:
             raise WatcherError(Problem(tr("the entry has no name"), tr("Give it one."), kind="name"))
-        offer.settings = schema.check_server(offer.name, settings)
+        offer.settings = revising.complete(offer.name, settings)
     except WatcherError as error:
         offer.refuse("skip", *error.problems)
     if keys := literals.placeholders(offer.settings):

@@ -29,10 +29,6 @@ def complete(name: str, settings: Any) -> Settings:
     return checked
 
 
-def is_complete(settings: Settings) -> bool:
-    return not schema.is_overlay(settings)
-
-
 def updated(settings: Settings, changes: Settings) -> Settings:
     """None removes a key. Mappings, such as `env`, change entry by entry in the same way."""
     given = [key for key, value in changes.items() if value is not None]

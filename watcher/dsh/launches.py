@@ -27,7 +27,9 @@ def _is_launched(home: Home) -> bool:
 
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if any(map(_PROGRAM.search, process.cmdline()[:2])):
+            words = process.cmdline()
+            # The SDK's profile rereads nothing while it runs, so there is nothing to wait for.
+            if any(map(_PROGRAM.search, words[:2])) and not {"sdk", "--profile=sdk"} & set(words):
                 environment = process.environ()
                 given = environment.get("DSH_HOME") or f"{environment.get('HOME', '~')}/.dsh"
                 if (process.cwd() / Path(given).expanduser()).samefile(home.root):

@@ -78,11 +78,12 @@ class Patch:
             return self._spliced([(at, at, "".join(margin + _flow(each) for each in entries))], expected)
         added = "".join(f"{' ' * root.column if root else ''}{line}\n" for line in lines)
         at = self._next_line(root.end) if root else len(body)
-        splices = []
+        splices, before = [], body[:at]
         if root and not self._entries:  # the [] goes, with its line if it has that to itself
-            is_alone = body[root.end : at].isspace() and not root.column
+            is_alone = not body[root.end : at].strip() and not root.column
             splices.append((root.start, at if is_alone else root.end, ""))
-        lead = "\n" if body[:at] and not body[:at].endswith("\n") else ""
+            before = body[: root.start] if is_alone else before
+        lead = "\n" if before and not before.endswith("\n") else ""
         return self._spliced([*splices, (at, at, (lead + added).replace("\n", newline))], expected)
 
     def _cuts(self, sequence: Node | None, leaving: list[bool]) -> list[Cut]:
@@ -100,24 +101,29 @@ class Patch:
         for item in (item for item, leaves in zip(items, leaving, strict=True) if leaves):
             comma = re.compile(r"(?:\s*,[ \t]*)?").match(self._body, item.end)
             assert comma
-            cuts.append((item.start, comma.end()))
+            line_start, line_end = self._line_start(item.start), self._next_line(comma.end())
+            is_alone = (self._body[line_start : item.start] + self._body[comma.end() : line_end]).isspace()
+            cuts.append((line_start, line_end) if is_alone else (item.start, comma.end()))
         # A comma that is left before the bracket is valid YAML, but the file may be meant as JSON.
         if leaving[-1] and not all(leaving):
             last_kept = max(index for index, leaves in enumerate(leaving) if not leaves)
-            if comma := re.compile(r"\s*,(?:\s*(?=[{&!]))?").match(self._body, items[last_kept].end):
+            if comma := re.compile(r"\s*,[ \t]*").match(self._body, items[last_kept].end):
                 cuts.append(comma.span())
         return cuts
 
     def _lines(self, item: Node) -> list[Cut]:
         """The lines of a block list's item, but for the comments between the rows of an `insert`."""
-        start = self._body.rfind("\n", 0, item.start) + 1
+        start = self._line_start(item.start)
         while start and not self._body[start : item.start].lstrip(" ").startswith("-"):
-            start = self._body.rfind("\n", 0, start - 1) + 1
+            start = self._line_start(start - 1)
         inserted = _get(item, "insert")
         if not isinstance(item, Mapping) or not inserted or _is_flow(inserted) or inserted.is_alias:
             return [(start, self._next_line(item.end))]
         heading = (start, self._next_line(item.pairs[0].key.end))
         return [heading, *(cut for row in _items(inserted) for cut in self._lines(row))]
+
+    def _line_start(self, position: int) -> int:
+        return self._body.rfind("\n", 0, position) + 1
 
     def _next_line(self, position: int) -> int:
         return self._body.find("\n", position) + 1 or len(self._body)

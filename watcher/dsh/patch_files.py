@@ -53,9 +53,11 @@ def _secret_spans(node: Node | None) -> Iterator[tuple[int, int]]:
             yield from _secret_spans(item)
     elif isinstance(node, Mapping):
         yield from _secret_spans(node.get("insert"))
-        if isinstance(config := node.get("config"), Mapping):
+        if isinstance(config := node.get("config"), Mapping) and config.get("serverName"):
             for key, value in config.pairs:
                 yield from _hidden(key.text, value)
+        elif config:  # another plugin's, which shows only if it shares a line with a change
+            yield config.start, config.end
 
 
 def _hidden(key: str, node: Node) -> Iterator[tuple[int, int]]:

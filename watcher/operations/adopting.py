@@ -20,7 +20,7 @@ from watcher.operations.adoption_plan import Plan
 from watcher.operations.reconciling import Origin, Outcome
 from watcher.operations.server_checks import Settled
 
-_HANDOVER_SECONDS = 30.0  # DSH unloads a row about two seconds after it has left the patch
+_HANDOVER_SECONDS = 20.0  # DSH unloads a row about two seconds after it has left the patch
 _AS_EXPECTED = ("connected", "disabled", "stopped")
 
 
@@ -61,14 +61,15 @@ def adopt(
             raise
     failed = set(plan.moves)  # should the wait be interrupted
     try:
-        _await_handover(home, plan.moves)
-        adoption.servers = server_checks.settle(home, plan.moves) if check else []
-        failed = {each.name for each in adoption.servers if each.state not in _AS_EXPECTED}
+        held = _await_handover(home, plan.moves)
+        adoption.servers = server_checks.settle(home, plan.moves.keys() - held) if check else []
+        down = (each.name for each in adoption.servers if each.state not in _AS_EXPECTED)
+        failed = {*held, *down} if check else set()
     finally:
         if failed:
             _put_back(home, plan, written, failed, origin)
     adoption.names = [name for name in plan.moves if name not in failed]
-    adoption.problems += map(_was_put_back, sorted(failed))
+    adoption.problems += [_was_put_back(name, held.get(name)) for name in sorted(failed)]
     return adoption
 
 
@@ -93,15 +94,18 @@ def _preview(home: Home, plan: Plan, origin: Origin) -> Adoption:
     return Adoption(list(plan.moves), diffs, plan.refused, dry_run=True)
 
 
-def _await_handover(home: Home, names: Collection[str]) -> None:
-    """Until DSH has let go of the old rows, it is they that are connected, and ours lack their names."""
-
-    def is_pending() -> bool:
-        rows = (row for report in reports.live(home) for row in report.rows if row.name in names)
-        return any(row.name_taken or not row.managed for row in rows)
-
+def _await_handover(home: Home, names: Collection[str]) -> dict[str, str]:
+    """Wait for DSH to let go of the old rows. Returns the names that it still holds, with their profile."""
     deadline = time.monotonic() + _HANDOVER_SECONDS
-    while is_pending() and time.monotonic() < deadline:
+    while True:
+        held = {
+            row.name: report.profile
+            for report in reports.live(home)
+            for row in report.rows
+            if row.name in names and (row.name_taken or not (row.managed or row.phase == "disabled"))
+        }
+        if not held or time.monotonic() > deadline:
+            return held
         time.sleep(0.05)
 
 
@@ -125,6 +129,9 @@ def _put_back(
         editing.change(home, [edit for name in names for edit in plan.moves[name].undo], origin)
 
 
-def _was_put_back(name: str) -> Problem:
+def _was_put_back(name: str, held_in: str | None) -> Problem:
+    if held_in:  # as the SDK's profile does, which reads its patch only at start
+        cause = tr("the DSH of {profile} kept the old row running, so it was put back", profile=held_in)
+        return Problem(cause, tr("Stop that DSH, then adopt it again."), key=name, kind="adopt")
     cause = tr("it did not reconnect, so its row was put back")
     return Problem(cause, tr("Put it right, then adopt it again."), key=name, kind="adopt")

@@ -1,0 +1,337 @@
+"""Every client's file gives the servers that it means."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from watcher.clients import offers
+from watcher.core.problems import WatcherError
+from watcher.operations import importing
+
+SAMPLES = Path(__file__).with_name("samples")
+SSE = "DSH speaks only stdio and streamable HTTP"
+
+# sample: (where its client keeps it, {name: settings, or why it is skipped}); PROJECT is the project's folder
+FORMATS = {
+    "claude_desktop_config.json": (
+        "claude_desktop_config.json",
+        {
+            "files": {
+                "command": "npx",
+                "args": ["-y", "files-mcp", "/srv/笔记"],
+                "env": {"PORT": "8080", "V": "1.10"},
+            },
+            "Cafe-Menu": {"command": "sh", "args": ["-c", "menu $${DAY}"]},
+        },
+    ),
+    "claude-code.json": (
+        ".claude.json",
+        {
+            "wiki": {
+                "url": "${WIKI:-https://wiki.example.com}/mcp",
+                "headers": {"X-Team": "${TEAM}"},
+                "timeout": "90s",
+            },
+            "old": SSE,
+        },
+    ),
+    "cursor.json": (
+        ".cursor/mcp.json",
+        {
+            "lint": {
+                "command": "lint",
+                "args": [f"PROJECT{os.sep}src", "shop"],
+                "env": {"API_KEY": "${LINT_KEY}"},
+            },
+            "board": {"url": "https://board.example.com/mcp", "enabled": False},
+            "feed": SSE,
+        },
+    ),
+    "vscode.jsonc": (
+        ".vscode/mcp.json",
+        {
+            "tracker": {
+                "url": "https://tracker.example.com/mcp",
+                "headers": {"Authorization": "Bearer ${API_KEY}"},
+            },
+            "docs": {"command": "docs", "cwd": f"PROJECT{os.sep}site"},
+        },
+    ),
+    "opencode.jsonc": (
+        "opencode.jsonc",
+        {
+            "search": {
+                "command": "bunx",
+                "args": ["search", "--fast"],
+                "env": {"KEY": "${SEARCH_KEY}"},
+                "enabled": False,
+            },
+            "notes": {"url": "https://notes.example.com/mcp", "headers": {"X-Key": "${NOTES_NOTES_KEY}"}},
+        },
+    ),
+    "codex.toml": (
+        ".codex/config.toml",
+        {
+            "shell": {
+                "command": "shell-mcp",
+                "args": ["--safe"],
+                "env": {"EDITOR_TOKEN": "${EDITOR_TOKEN}", "REGION": "${REGION}", "MODE": "quiet"},
+                "timeout": "1500ms",
+                "tools": {"exclude": ["rm"]},
+            },
+            "figures": {
+                "url": "https://figures.example.com/mcp",
+                "headers": {
+                    "X-Region": "east",
+                    "X-Org": "${ORG}",
+                    "Authorization": "Bearer ${FIGURES_TOKEN}",
+                },
+                "enabled": False,
+            },
+        },
+    ),
+    "gemini.json": (
+        ".gemini/settings.json",
+        {
+            "maps": {
+                "url": "https://maps.example.com/mcp",
+                "headers": {"X-Key": "${MAPS_KEY}"},
+                "timeout": "2500ms",
+                "enabled": False,
+            },
+            "mail": {
+                "command": "mail",
+                "env": {"BOX": "${BOX:-inbox}"},
+                "tools": {"include": ["read", "send"], "exclude": ["send"]},
+            },
+        },
+    ),
+    "windsurf.json": (
+        "windsurf/mcp_config.json",
+        {
+            "deploy": {
+                "url": "https://deploy.example.com/mcp",
+                "headers": {"X-Id": "${ID}", "X-Key": "${DEPLOY_KEY}"},
+                "enabled": False,
+            }
+        },
+    ),
+    "cline.json": (
+        "cline_mcp_settings.json",
+        {"web": {"url": "https://web.example.com/mcp", "timeout": "120s"}, "untyped": SSE},
+    ),
+    "roo.json": (
+        ".roo/mcp.json",
+        {"git": {"command": "git-mcp", "timeout": "30s", "tools": {"exclude": ["push"]}}},
+    ),
+    "zed.jsonc": (
+        ".zed/settings.json",
+        {
+            "nested": {"command": "nested-mcp", "args": ["-v"], "env": {"A": "b"}},
+            "flat": {"command": "flat-mcp", "timeout": "10s", "enabled": False},
+            "extension": "a Zed extension starts this",
+        },
+    ),
+    "dsh-service-manager.json": (
+        "profiles/web/.dsh-service-manager/servers.json",
+        {
+            "clock": {"command": "clock", "env": {"TZ": "${TZ}"}, "profiles": ["web"], "note": "ask ops"},
+            "news": {"url": "https://news.example.com/mcp", "profiles": ["web"], "enabled": False},
+        },
+    ),
+}
+
+SAVED = {
+    "clean": lambda text: text.encode(),
+    "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "powershell": lambda text: text.encode("utf-16"),
+    "blank lines": lambda text: ("\n" + text.replace("\n", " \n\n")).encode(),
+}
+
+
+def results(*sources):
+    return {each.name: each.settings or each.problems[0].cause for each in offers.gather(sources)}
+
+
+def pasted(data, **options):
+    return importing.from_text(data if isinstance(data, str) else json.dumps(data), **options)
+
+
+def place(folder, sample, save=SAVED["clean"]):
+    path = folder / FORMATS[sample][0]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(save((SAMPLES / sample).read_text(encoding="utf-8")))
+    return path
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("sample", FORMATS)
+def test_a_clients_file(tmp_path, sample, saved):
+    project = tmp_path / "shop"
+    found = results(importing.from_file(place(project, sample, SAVED[saved])))
+    expected = json.loads(json.dumps(FORMATS[sample][1]).replace("PROJECT", json.dumps(str(project))[1:-1]))
+    assert list(found) == list(expected)
+    for name, wanted in expected.items():
+        assert wanted in found[name] if isinstance(wanted, str) else found[name] == wanted
+
+
+@pytest.mark.parametrize(
+    ("sample", "name", "words"),
+    [
+        ("claude_desktop_config.json", "Cafe-Menu", ["Renamed from Café Menu", "stays text"]),
+        ("cursor.json", "lint", ["envFile"]),
+        ("cursor.json", "board", ["cannot sign in"]),
+        ("vscode.jsonc", "tracker", ["Set API_KEY"]),
+        ("vscode.jsonc", "docs", ["Not carried over: sandboxEnabled"]),
+        ("opencode.jsonc", "search", ["Not carried over: timeout"]),
+        ("codex.toml", "shell", ["Not carried over: startup_timeout_sec"]),
+        ("windsurf.json", "deploy", ["came from the file ~/key.txt"]),
+        ("cline.json", "web", ["OAuth"]),
+        ("roo.json", "git", ["Not carried over: alwaysAllow"]),
+    ],
+)
+def test_what_is_lost_is_said(tmp_path, sample, name, words):
+    by_name = {each.name: each for each in offers.gather([importing.from_file(place(tmp_path, sample))])}
+    assert len(by_name[name].notes) == len(words)
+    assert all(word in note for word, note in zip(words, by_name[name].notes, strict=True))
+
+
+@pytest.mark.parametrize(
+    "snippet",
+    [
+        '{"a": {"command": "x", "args": ["y"]}}',
+        '"a": {"command": "x", "args": ["y"]},',
+        '"mcpServers": {"a": {"command": "x", "args": ["y"]}} // the end',
+        '```json\n{"mcpServers": {"a": {"command": "x", "args": ["y"]}}}\n```\n',
+        '{"MCPServers": {"a": {"Type": "STDIO", "Command": "x", "ARGS": ["y"], "env": null}}}',
+        '{\xa0"mcp": {"servers": {"a": {"command": "x", "args": ["y"]}}}}',
+        '{"mcp": {"servers": {"a": {"type": "local", "command": ["x", "y"], "disabled": false}}}}',
+        '{"name": "a", "transport": {"type": "stdio", "command": "x", "args": ["y"]}}',
+        '[mcp_servers.a]\ncommand = "x"\nargs = ["y"]',
+    ],
+)
+def test_snippets(snippet):
+    assert results(pasted(snippet)) == {"a": {"command": "x", "args": ["y"]}}
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ({"command": "npx -y 'a b'"}, {"command": "npx", "args": ["-y", "a b"]}),
+        ({"command": "C:\\Program Files\\x.exe"}, {"command": "C:\\Program Files\\x.exe"}),
+        ({"command": "x", "timeout": 60}, {"command": "x"}),
+        (
+            {"command": "x", "args": ["$HOME", "a // b", ",]"]},
+            {"command": "x", "args": ["$HOME", "a // b", ",]"]},
+        ),
+        ({"command": "x", "enabled_tools": []}, {"command": "x", "tools": {"exclude": ["*"]}}),
+        ({"command": "x", "disabled": "TRUE"}, {"command": "x", "enabled": False}),
+        ({"url": "https://h/mcp", "oauth": {}}, {"url": "https://h/mcp", "enabled": False}),
+        ({"type": "http", "url": "https://h/sse"}, {"url": "https://h/sse"}),
+        ({"url": "https://h/sse/?a=b"}, SSE),
+        ({"url": "unix:///run/x"}, SSE),
+        ({"type": "ws", "url": "https://h"}, SSE),
+        ({"command": "x", "args": "y z"}, "expected a list"),
+        ({"command": "x", "env": {"A": {}}}, "expected text"),
+        ({"command": "x", "disabled": "maybe"}, "expected true or false"),
+        ({"command": "x", "toolCallTimeoutMs": "NaN"}, "expected a number"),
+        ({"args": ["y"]}, "it has neither a command nor a url"),
+        ("text", "expected an object"),
+    ],
+)
+def test_entries(entry, expected):
+    assert results(pasted({"mcpServers": {"a": entry}})) == {"a": expected}
+
+
+def test_opencodes_second_layout_has_a_call_timeout():
+    data = {"mcp": {"servers": {"a": {"type": "local", "command": ["x"], "timeout": {"execution": 5000}}}}}
+    assert results(pasted(data)) == {"a": {"command": "x", "timeout": "5s"}}
+
+
+def test_a_missing_name_or_project_is_asked_for(tmp_path):
+    entry = {"command": "x", "args": ["${workspaceFolder}"]}
+    assert offers.gather([pasted({"command": "x"})])[0].needs == "name"
+    assert offers.gather([pasted(entry, name="a")])[0].needs == "project"
+    assert results(pasted(entry, name="a", project=tmp_path))["a"]["args"] == [str(tmp_path)]
+
+
+def test_a_projects_relative_paths_keep_their_folder(tmp_path):
+    (tmp_path / "server.js").touch()
+    entries = {
+        "own": {"command": "node", "args": ["server.js"]},
+        "other": {"command": "npx", "args": ["a/b"]},
+    }
+    (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": entries}))
+    found = results(importing.from_file(tmp_path / ".mcp.json"))
+    assert [settings.get("cwd") for settings in found.values()] == [str(tmp_path), None]
+
+
+def test_claude_code_layers(user_folder, tmp_path):
+    def servers(**commands):
+        return {"mcpServers": {name: {"command": command} for name, command in commands.items()}}
+
+    own = servers(c="own") | {"disabledMcpjsonServers": ["b"]}
+    data = servers(a="user", b="user", c="user") | {
+        "projects": {str(tmp_path): own, "/other": servers(d="x")}
+    }
+    (user_folder / ".claude.json").write_text(json.dumps(data))
+    (tmp_path / ".mcp.json").write_text(json.dumps(servers(b="shared", c="shared")))
+    source = importing.from_file(user_folder / ".claude.json", project=tmp_path)
+    in_project = {"b": {"command": "shared", "enabled": False}, "c": {"command": "own"}}
+    assert results(source) == {"a": {"command": "user"}} | in_project
+    assert source.projects == {"/other": ["d"]}
+    assert results(importing.from_file(tmp_path / ".mcp.json")) == in_project
+
+
+def test_geminis_switches_outside_the_entries(tmp_path):
+    (folder := tmp_path / ".gemini").mkdir()
+    entries = {name: {"command": "x"} for name in ("on", "Switched", "unlisted")}
+    (folder / "settings.json").write_text(
+        json.dumps({"mcpServers": entries, "mcp": {"allowed": ["on", "Switched"]}})
+    )
+    (folder / "mcp-server-enablement.json").write_text('{"switched": {"enabled": false}}')
+    found = results(importing.from_file(folder / "settings.json"))
+    assert [name for name in found if "enabled" not in found[name]] == ["on"]
+
+
+def test_names_that_collide_are_never_merged():
+    names = ["a b", "a.b", "a-b", "a-b-2", "x" * 40, "x" * 41, "文件", "地图"]
+    found = results(pasted({name: {"command": name} for name in names}))
+    assert [settings["command"] for settings in found.values()] == names
+    assert list(found)[:6] == ["a-b-3", "a-b-4", "a-b", "a-b-2", "x" * 32, "x" * 30 + "-2"]
+
+
+def test_a_server_that_two_clients_share_comes_once():
+    first, second = ({"same": {"command": "x"}, "other": {"command": command}} for command in "yz")
+    assert list(results(pasted(first), pasted(second))) == ["same", "other", "other-2"]
+
+
+def test_a_name_written_twice_is_not_settled_by_chance():
+    found = results(pasted('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}'))
+    assert found == {"a": "written twice, with different values"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{\n/* one\ntwo */ // three\n"a": {"command" "x"}}', "line 4, column 17"),
+        ('{"a": {"command": "C:\\Users"}}', "Write each backslash twice"),
+        ("{“a”: {}}", "straight double quotes"),
+        ("[mcp_servers.a]\ncommand = x", "not valid TOML"),
+        ("", "no MCP servers found"),
+        ('{"mcpServers": {}}', "no MCP servers found"),
+        ('{"mcpServers": 3}', "mcpServers: expected an object"),
+        ('{"a": "é"}'.encode("latin-1"), "not UTF-8"),
+        ("[" * 100_000, "nested too deeply"),
+        ("{" + "/* " * 500_000, "not valid JSON"),
+        ("{" + '"\\' * 500_000, "not valid JSON"),
+        ("{" + "\n " * 500_000, "not valid JSON"),
+        (json.dumps({f"s{n}": {"command": "x"} for n in range(5001)}), "more than 5000 servers"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_bad_input_names_its_cause(text, message):
+    with pytest.raises(WatcherError, match=message):
+        importing.from_text(text)
