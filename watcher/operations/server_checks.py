@@ -79,7 +79,7 @@ def probe(
         reason = states.with_note(member, reason) if found.result == "failed" else reason
     if "url" in member.settings and member.sightings:
         findings.record(home, {findings.key_of(member.sightings[0].row): found.cause}, time.time())
-    return asdict(found) | {
+    return vars(found) | {
         "name": name,
         "transport": member.transport,
         "result": found.result,
