@@ -36,7 +36,7 @@ def _servers() -> list[panels.Panel]:
         Column("Calls", total(CALLS, "server")),
         Column("Failed", share(total(ERRORS, "server"), total(CALLS, "server")), "percentunit"),
         Column("Tools used", f"sum by (server) ({total(CALLS, 'server, tool')} > bool 0)"),
-        Column("Tools offered", largest("dsh_mcp_server_tools")),
+        Column("Tools", largest("dsh_mcp_server_tools")),
         Column("Schema size", largest("dsh_mcp_server_schema_bytes"), "bytes"),
     ]
     return [

@@ -2,8 +2,9 @@
 groups:
   - name: dsh-watcher-recording
     rules:
+      # As of the gateway's last scrape, so that a long scrape interval makes no machine look quiet.
       - record: instance:dsh_watcher_push_age:seconds
-        expr: time() - push_time_seconds{job="dsh-watcher"}
+        expr: timestamp(push_time_seconds{job="dsh-watcher"}) - push_time_seconds{job="dsh-watcher"}
 
       # 1 while a machine's series are current, 0 when it cannot be scraped or has gone quiet.
       # A Pushgateway repeats the last push for ever, so every alert on a machine's state asks this first.
@@ -12,7 +13,7 @@ groups:
           up{job="dsh-watcher"}
           or
           (instance:dsh_watcher_push_age:seconds < bool on (job, instance) group_right
-            3 * dsh_watcher_push_interval_seconds + 60)
+            3 * dsh_watcher_push_interval_seconds + 10)
 
       - record: server:dsh_mcp_calls:rate15m
         expr: sum without (tool) (rate(dsh_mcp_calls_total[15m]))
