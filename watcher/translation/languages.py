@@ -108,7 +108,8 @@ def could_be_in(text: str, language: str) -> bool:
     if scripts[_SCRIPTS[language]] < needed * scripts.total():
         return False
     if _SCRIPTS[language] == "CJK":
-        return language in _east_asian(text) or len(_HAN.findall(text)) < 12
+        is_too_short_to_tell = len(_HAN.findall(text)) < 12 and not _KANA.search(text)
+        return is_too_short_to_tell or language in _east_asian(text)
     own, other = _evidence(text, language) if _SCRIPTS[language] == "LATIN" else (0, 0)
     return other < 2 * own + 3
 

@@ -60,7 +60,8 @@ def _read(parts: tuple[str, ...], known: Known, language: str, held_up: Failure 
     text = "".join(shown).strip()
     if not (left := missing(cores, known, language)):
         return Reading("done", text)
-    failure = next((known.setbacks[core].failure for core in left if core in known.setbacks), held_up)
+    own = next((known.setbacks[core].failure for core in left if core in known.setbacks), None)
+    failure = own if own and not own.is_of_service else held_up or own  # the service may fail otherwise now
     so_far = text if any(core in known.shown for core in cores) else None
     return Reading(
         "failed" if failure and failure.was_tried else "pending", so_far, failure.reason if failure else None

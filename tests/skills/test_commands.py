@@ -1,0 +1,175 @@
+import json
+import os
+import sys
+
+import pytest
+
+from tests.rig.skills import write_skill
+from tests.rig.watcher import declare
+from watcher.core import files
+from watcher.core.problems import ConflictError, NotFoundError, WatcherError
+from watcher.operations import reconciling, skill_changes, skills
+
+
+@pytest.fixture
+def agents(user_folder):
+    (folder := user_folder / ".agents/skills").mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def project(home, tmp_path):
+    (tmp_path / "shop/.git").mkdir(parents=True)
+    workspaces = {"1": {"path": str(tmp_path / "shop/src")}}
+    files.write(home.root / "storages/workspace.json", json.dumps({"tables": {"workspaces": workspaces}}))
+    return tmp_path / "shop"
+
+
+def states(home):
+    return [(each["name"], each["source"], each["state"]) for each in skills.listing(home)]
+
+
+def test_list_groups_by_source_and_explains(home, cli, agents, project):
+    winner = write_skill(home.skills, "notes", "Writes notes.")
+    write_skill(agents, "notes")
+    write_skill(agents, "manual", extra="disable-model-invocation: true\n")
+    write_skill(agents, "twice", extra="name: again\n")
+    write_skill(agents, "lower").rename(agents / "lower/skill.md")
+    write_skill(project / ".dsh/skills", "deploy")
+
+    text = cli("skill", "list").stdout
+    assert (
+        text.index("user-dsh")
+        < text.index("Writes notes.")
+        < text.index("user-agents")
+        < text.index("deploy")
+    )
+    for reason in (f"hidden by {winner}", "/manual still works", "SKILL.md:4: ", "not skill.md"):
+        assert reason in text
+    (found,) = cli.json("skill", "list", "WRITES")
+    assert (
+        found.items() >= {"name": "notes", "source": "user-dsh", "path": str(winner), "enabled": True}.items()
+    )
+    assert found["translation"].items() >= {"state": "off", "description": None}.items()
+
+
+def test_a_second_listing_sees_an_edit_of_the_same_size_and_time(home):
+    path = write_skill(home.skills, "a", "First.")
+    before = path.stat()
+    assert skills.listing(home)[0]["description"] == "First."
+    write_skill(home.skills, "a", "Other.")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert skills.listing(home)[0]["description"] == "Other."
+
+
+def test_links_are_followed_and_a_bad_one_stops_nothing(home, agents, tmp_path):
+    write_skill(agents, "real")
+    target = write_skill(tmp_path, "linked")
+    original = target.read_bytes()
+    (agents / "linked").symlink_to(target.parent)
+    (agents / "dangling").symlink_to(tmp_path / "gone")
+    (agents / "loop").symlink_to(agents / "loop")
+
+    for enabled, state in ((False, "disabled"), (True, "enabled")):
+        for name in ("real", "linked"):
+            assert skill_changes.switch(home, name, enabled, "command").changed
+        expected = {"dangling": "broken", "loop": "broken", "linked": state, "real": state}
+        assert {name: state for name, _, state in states(home)} == expected
+    assert (agents / "linked").is_symlink()
+    assert target.read_bytes() == original
+    assert any("lose every skill" in problem.cause for problem in skills.problems(home))
+
+
+def test_a_projects_skill_needs_in_place_and_reconciling_never_edits_it(home, cli, project):
+    path = write_skill(project / ".agents/skills", "deploy")
+    original = path.read_bytes()
+    assert "--in-place" in cli("skill", "disable", "deploy", status=1).stderr
+
+    declare(home, {"skills": {"deploy": {"enabled": False}}})
+    reconciling.apply(home, "command")
+    assert "outranks the stub" in skills.listing(home)[0]["reason"]
+    assert "Would turn" in skill_changes.switch(home, "deploy", False, "command", True, dry_run=True).message
+    assert path.read_bytes() == original
+
+    cli("skill", "disable", "deploy", "--in-place")
+    assert states(home) == [("deploy", "project-agents", "disabled")]
+    skill_changes.switch(home, "deploy", True, "command", in_place=True)
+    assert path.read_bytes() == original
+
+
+def test_enabling_says_when_the_skills_own_flags_keep_it_off(home):
+    write_skill(home.skills, "a", extra="disable-model-invocation: true\nuser-invocable: false\n")
+    with pytest.raises(ConflictError, match=r"own flags turn it off.*--in-place"):
+        skill_changes.switch(home, "a", True, "command")
+
+
+def test_disabling_warns_of_a_namesake_in_a_project(home, project):
+    write_skill(home.skills, "a")
+    own = write_skill(project / ".dsh/skills", "a")
+    (warning,) = skill_changes.switch(home, "a", False, "command").problems
+    assert str(own) in warning.message
+    assert skills.show(home, "a", cwd=project / "src")["path"] == str(own)
+
+
+def test_remove_and_restore(home, cli, agents):
+    path = write_skill(home.skills, "notes")
+    (path.parent / "helper.py").write_text("pass")
+    write_skill(agents, "notes")
+
+    cli("skill", "remove", "notes", status=1)
+    cli("skill", "remove", "notes", "--dry-run")
+    assert path.exists()
+    assert "takes its place" in cli("skill", "remove", "notes", "--yes").text
+    assert states(home) == [("notes", "user-agents", "enabled")]
+    assert str(path.parent) in cli("skill", "restore").stdout
+
+    path.parent.mkdir()
+    with pytest.raises(ConflictError, match="something else is there"):
+        skill_changes.restore(home, "notes")
+    path.parent.rmdir()
+    cli("skill", "restore", "notes")
+    assert (path.parent / "helper.py").read_text() == "pass"
+    assert skill_changes.trash(home) == []
+
+
+def test_removing_takes_only_the_link_or_the_flat_file(home, agents):
+    target = write_skill(agents.parent, "linked")
+    (agents / "linked").symlink_to("../linked")
+    write_skill(agents, "flat").rename(agents / "flat.md")
+    (agents / "flat").rmdir()
+    write_skill(agents, "stays")
+
+    for name in ("linked", "flat"):
+        skill_changes.remove(home, name)
+    assert [each.name for each in agents.iterdir()] == ["stays"]
+    assert target.exists()
+    skill_changes.restore(home, "linked")
+    assert str((agents / "linked").readlink()) == "../linked"
+
+
+def test_what_cannot_be_removed_or_found_says_why(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("DSH_BUNDLED_SKILL_DIR", str(tmp_path))
+    write_skill(tmp_path, "shipped")
+    with pytest.raises(WatcherError, match="Disable it instead"):
+        skill_changes.remove(home, "shipped")
+    with pytest.raises(NotFoundError, match="Did you mean shipped"):
+        skills.show(home, "shiped")
+    with pytest.raises(NotFoundError):
+        skill_changes.remove(home, str(tmp_path))
+
+
+def test_show_prints_text_as_text(home, cli):
+    write_skill(home.skills, "a", "Clears [/bold] \x1b[2J", body="# Steps\n<!-- hidden -->")
+    text = cli("skill", "show", "a").stdout
+    assert "Clears [/bold] \ufffd[2J" in text
+    assert text.endswith("# Steps\n<!-- hidden -->\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stands in for xdg-open")
+def test_reveal_opens_the_skills_folder(home, cli, tmp_path):
+    from tests.rig.waiting import wait_for
+
+    path, opened = write_skill(home.skills, "a"), tmp_path / "opened"
+    files.write(tmp_path / "xdg-open", f'#!/bin/sh\necho "$1" > {opened}\n', mode=0o700)
+    cli("skill", "reveal", "a", env={"PATH": str(tmp_path)})
+    assert wait_for(lambda: opened.exists() and opened.read_text().strip()) == str(path.parent)
