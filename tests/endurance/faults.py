@@ -8,6 +8,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -23,7 +24,7 @@ from tests.rig.git import Remote
 from tests.rig.model import Model
 from tests.rig.servers import Servers
 from tests.rig.waiting import wait_for
-from tests.rig.watcher import PROGRAM, Agent, Cli, declare, declared_rows
+from tests.rig.watcher import Agent, Cli, declare, declared_rows
 from watcher.documents import spelling
 from watcher.dsh.home import Home
 
@@ -38,7 +39,7 @@ class World:
         self.machine = stack.enter_context(machine.Machine(self.home.root))
         servers = stack.enter_context(Servers(scratch / "servers"))
         self.dsh = stack.enter_context(Dsh(self.home, stack.enter_context(Model())))
-        program = [*self.machine.WITHOUT_PRIVILEGE, *PROGRAM]
+        program = [*self.machine.WITHOUT_PRIVILEGE, sys.executable, "-c", self.machine.WITH_A_SOUND_SLEEP]
         self.cli, self.agent = Cli(self.home, program), Agent(self.home, program, self.machine.clock_env)
         stack.callback(self.agent.kill)
         self.http, self.steady = servers.http(), {"steady": servers.stdio(), "team-steady": servers.stdio()}
@@ -126,7 +127,7 @@ class World:
         wait_for(lambda: self.agent.http.get("/healthz").status_code == 200)
         assert logs.counts_of(self.cli.json("stats")) == self.truth.counts
         assert not (self.home.state / "drift").exists()
-        assert "Traceback" not in self.agent.output, self.agent.output
+        assert "Traceback" not in self.agent.output, self.agent.output.partition("Traceback")[2][:4000]
 
     def _some_servers(self, prefix):
         names = [f"{prefix}-{number}" for number in self.chance.sample(range(4), self.chance.randrange(3))]
@@ -257,7 +258,8 @@ def main():
         try:
             run(world, options.kills)
         except AssertionError:
-            print(world.agent.output[-4000:], world.cli("status", status=None).text)
+            logged = [line for line in world.agent.output.splitlines() if line[:1].isdigit()]
+            print(*logged[-20:], world.cli("status", status=None).text, sep="\n")
             raise
 
 

@@ -20,6 +20,11 @@ def enter(module):
 class Machine:
     # Root would write to read-only files.
     WITHOUT_PRIVILEGE = ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
+    # libfaketime makes Python's own sleep fail with EINVAL.
+    WITH_A_SOUND_SLEEP = (
+        "import runpy, select, time; time.sleep = lambda seconds: select.select([], [], [], seconds);"
+        "runpy.run_module('watcher', run_name='__main__')"
+    )
 
     def __init__(self, disk):
         self.disk, self._clock = disk, disk.with_name("clock")
