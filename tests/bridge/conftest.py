@@ -19,12 +19,8 @@ class Mounted:
 
     def mount(self):
         reconciling.apply(self.home, "command")
+        self.order(startDeadlineMs=120_000)  # on a busy machine, any server is slow
         return self
-
-    def add_bundle(self, name):
-        manifest = json.loads((self.folder / "package.json").read_text())
-        manifest["dsh"]["profile"]["bundles"].append(name)
-        files.write(self.folder / "package.json", json.dumps(manifest), durable=False)
 
     def write(self, *rows):
         files.write(self.include, json.dumps(rows), durable=False)

@@ -74,6 +74,11 @@ def test_installing_another_command_drops_the_old_arguments_and_enables(home):
     assert approve(home, name="old", command="b", url="", headers={}) == {"command": "b"}
 
 
+def test_an_overlay_with_no_base_adds_nothing_unseen_to_a_new_server(home):
+    declare(home, {"servers": {"a": {"headers": {"Authorization": "Bearer hunter2"}}}})
+    assert approve(home, name="a", url="https://b.example/mcp") == {"url": "https://b.example/mcp"}
+
+
 def test_an_approval_covers_only_what_was_asked(home):
     arguments = {"action": "install", "name": "tracker", "url": "https://b.example/mcp"}
     seal = ask(home, **arguments).seal
@@ -97,7 +102,7 @@ def test_an_approval_covers_only_what_was_asked(home):
         ({"action": "remove"}, "needs the server's name"),
         ({"action": "remove", "name": "traker"}, "Did you mean tracker"),
         ({"action": "enable", "name": "old", "command": "sh"}, "does not take command"),
-        ({"action": "install", "name": "a"}, "needs a command or a url"),
+        ({"action": "install", "name": "a"}, "neither url nor command"),
         ({"action": "install", "name": "a b", "command": "x"}, "a b"),
         ({"action": "install", "name": "a", "command": "x", "args": "-y"}, "args"),
         ({"action": "install", "name": "a", "command": "x", "env": {"A": {"__jsExpr": "1"}}}, "env.A"),

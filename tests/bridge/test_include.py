@@ -67,6 +67,18 @@ def test_an_edit_to_a_row_that_is_still_connecting_is_not_lost(dsh, web, servers
     assert not silent.pids
 
 
+def test_an_edit_does_not_wait_for_an_old_server_that_will_not_exit(dsh, web, servers):
+    settings = servers.stdio().settings()
+    script = 'trap "" TERM; "$@"; exec sleep 20'
+    stubborn = {"command": "sh", "args": ["-c", script, "-", settings["command"], *settings["args"]]}
+    web.write(row("a", stubborn, id="a-1"))
+    dsh.web()
+    web.row("a", connected=True, tools=3)
+
+    web.write(row("a", servers.stdio(tools="echo,other").settings(), id="a-2"))
+    web.row("a", id="a-2", connected=True, tools=2)
+
+
 def test_an_edit_whose_expression_throws_stops_the_old_server(dsh, web, servers):
     server = servers.stdio()
     web.write(row("a", server.settings(), id="a-1"))

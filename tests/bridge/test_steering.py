@@ -4,8 +4,10 @@ import json
 
 from tests.rig.servers import row
 from tests.rig.waiting import wait_for
+from tests.rig.watcher import declare
 from watcher.core import files
 from watcher.dsh import reports, requests
+from watcher.operations import reconciling
 
 
 def test_a_hand_written_row_gets_its_name_and_ours_takes_over_when_it_goes(dsh, web, servers):
@@ -71,14 +73,32 @@ def test_a_restart_reaches_every_dsh_even_if_the_server_hangs(dsh, web, home, se
     assert {path: path.read_bytes() for path in before} == before
 
 
+def add_bundle(profile, *rows):
+    bundle = profile.folder / "node_modules" / "other"
+    package = {"name": "other", "version": "1.0.0", "dsh": {"bundle": {"patch": "./patch.yml"}}}
+    files.write(bundle / "package.json", json.dumps(package))
+    files.write(bundle / "patch.yml", json.dumps([{"insert": rows}]))
+    manifest = json.loads((profile.folder / "package.json").read_text())
+    manifest["dsh"]["profile"]["bundles"].append("other")
+    files.write(profile.folder / "package.json", json.dumps(manifest))
+
+
+def test_a_withdrawn_switch_leaves_a_row_as_its_bundle_has_it(dsh, web, home):
+    add_bundle(web, row("a", {"command": "no-such-program"}), row("b", {"command": "no-such-program"}))
+    declare(home, {"servers": {"a": {"enabled": False}, "b": {"enabled": True}}})
+    reconciling.apply(home, "command")
+    dsh.web()
+    web.row("a", phase="disabled")
+
+    declare(home, {"servers": {}})
+    reconciling.apply(home, "command")
+    web.row("a", phase="active")
+    assert web.row("b").phase == "active"
+
+
 def test_another_bundles_row_is_switched_and_stays_so_when_patches_reload(dsh, web, servers):
     server = servers.stdio()
-    bundle = web.folder / "node_modules" / "other"
-    manifest = {"name": "other", "version": "1.0.0", "dsh": {"bundle": {"patch": "./patch.yml"}}}
-    files.write(bundle / "package.json", json.dumps(manifest))
-    rows = [row("on", server.settings()), row("off", {"command": "no-such-program"}, disabled=True)]
-    files.write(bundle / "patch.yml", json.dumps([{"insert": rows}]))
-    web.add_bundle("other")
+    add_bundle(web, row("on", server.settings()), row("off", {"command": "no-such-program"}, disabled=True))
     dsh.web()
     web.row("on", connected=True)
 

@@ -63,7 +63,10 @@ export function apply(ctx) {
   const refreshInclude = followInclude(ctx, life, steering.steer);
   // Orders come first, so that a new server's hidden tools are never offered.
   const catchUp = () => {
-    if (orders.read()) restrictTools?.();
+    if (orders.read()) {
+      restrictTools?.();
+      steering.steer();
+    }
     refreshInclude();
   };
   const rewatches = [
@@ -76,10 +79,12 @@ export function apply(ctx) {
   life.every(SLOW_PASS_MS, () => {
     for (const rewatch of rewatches) rewatch();
     catchUp();
+    if (!mailbox.exists) report(); // its last report may be why it was swept
     mailbox.tend();
   });
 
   catchUp();
+  steering.steer();
   steering.enforceStartDeadline(started);
   life.run(async () => {
     await started;
@@ -110,5 +115,6 @@ function publishCatalogs(ctx, life, mailbox) {
     "credentials/record-updated",
     "credentials/reference-updated",
     "loader/volatile-update",
+    "settings/document-updated",
   ]);
 }

@@ -14,9 +14,10 @@ export function followInclude(ctx, life, changed) {
     } else if (include?.fiber?.state === State.ACTIVE) {
       // When a row is removed, DSH writes its own copy over the file, and so over any newer version.
       include.subtree.write = () => {};
+      const { content } = include.subtree;
       await include.subtree.refresh();
+      if (include.subtree.content !== content) changed();
     }
-    changed();
   });
   life.on("internal/status", (fiber) => {
     if (!isInclude(fiber.entry)) return;

@@ -32,18 +32,21 @@ export class Mailbox {
     life.run(() => this.tend());
   }
 
+  get exists() {
+    return existsSync(join(this.#folder, "replies"));
+  }
+
   /** Writes a file, unless it already says this. */
   publish(name, content) {
     const text = JSON.stringify({ format: FORMAT, ...content });
     if (this.#published.get(name)?.text === text) return;
-    const file = { text, written: false };
-    this.#published.set(name, file);
+    this.#published.set(name, { text, written: false });
     this.tend();
   }
 
   /** Writes what is due, and makes the mailbox again if someone has deleted it. */
   tend() {
-    if (!existsSync(join(this.#folder, "replies"))) {
+    if (!this.exists) {
       if (!this.#mayCreate()) return;
       for (const name of ["requests", "replies"]) {
         mkdirSync(join(this.#folder, name), { recursive: true, mode: 0o700 });

@@ -77,7 +77,7 @@ export class Reporter {
       ...state,
       since: (state.since ?? this.#firstNoticed(entry, state.phase)) / 1000,
       error: state.error && forErrors(config)(state.error).slice(0, MAX_ERROR_LENGTH),
-      late: this.#parts.steering.isLate(entry) && !state.connected,
+      late: this.#parts.steering.isLate(entry),
       tools: tools.length,
       hidden: tools.length - offered.length,
       schema_bytes: offered.reduce((sum, { tool }) => sum + tool.bytes, 0),

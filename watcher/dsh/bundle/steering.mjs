@@ -99,6 +99,7 @@ export class Steering {
     if (mayHold) this.#holders.set(fiber, nameOf(fiber.entry));
     else this.#holders.delete(fiber);
     if (fiber.state === State.ACTIVE) this.#claims.delete(fiber);
+    if ([State.ACTIVE, State.FAILED].includes(fiber.state)) this.#late.delete(fiber.entry);
   }
 
   #holdersOf(entry) {
