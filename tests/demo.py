@@ -1,4 +1,4 @@
-"""`make demo`: a throw-away home with the real DSH, real MCP servers and a scripted model. It needs no key."""
+"""`make demo`: a throw-away home with the real DSH, real MCP servers and a scripted model."""
 
 import os
 import random

@@ -1,12 +1,15 @@
 """`python -m tests.bench [AREA ...]` prints a Markdown table of figures, each beside its peer."""
 
+import compileall
 import os
 import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
-AREAS = ["reconcile", "usage", "servers", "translation", "source", "page", "wide"]
+import watcher
+
+AREAS = ["reconcile", "usage", "servers", "transfer", "translation", "source", "page", "wide"]
 
 
 def amount(value, unit):
@@ -14,6 +17,7 @@ def amount(value, unit):
 
 
 def main(areas):
+    compileall.compile_dir(Path(watcher.__file__).parent, quiet=1)  # as an installation does
     print("| Area | What | Ours | Beside | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |")
     missed = 0
     for area in areas:

@@ -16,6 +16,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}x]\n" for
     ("text", "line", "cause", "fix"),
     [
         ("servers:\n  a:\n\tcommand: x\n", 3, "not valid YAML", "spaces"),
+        ("servers:\n  a:\n    command:\xa0x\n    cwd: /\n", 3, "no-break", "plain space"),
+        ("servers:\n  a：\n    command: x\n", 2, "full-width colon", "plain colon"),
+        ("```yaml\nservers:\n```\n", 1, "code fence", "Remove"),
         ("servers:\n  a:\n    args: [x\n    command: y\n", 3, "not valid YAML", "Close the bracket"),
         ("servers:\n  a:\n    command: @pkg\n", 3, "not valid YAML", "quote"),
         ('servers:\n  a:\n    command: "C:\\Users\\x"\n', 3, "not valid YAML", "single quotes"),

@@ -93,10 +93,11 @@ def test_a_deleted_file_counts_after_its_grace(home, applied):
     assert applied() == {}
 
 
-def test_an_invalid_config_keeps_its_last_good_settings(home, applied):
+@pytest.mark.parametrize("broken", ["profiles: [web\n", ""])
+def test_an_invalid_config_keeps_its_last_good_settings(home, applied, broken):
     files.write(home.config, "profiles: [web]\nstart_deadline: 3s")
     applied()
-    files.write(home.config, "profiles: [web\n")
+    files.write(home.config, broken)
     settings = config.load(home)
     assert (settings.profiles, settings.start_deadline, settings.problems[0].line) == (["web"], 3, 1)
 

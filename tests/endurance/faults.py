@@ -77,7 +77,10 @@ class World:
     def append(self):
         if self.chance.random() < 0.1:
             self.sessions.append(logs.SessionLog(self.home, truth=self.truth))
-        logs.fill(self.chance.choice(self.sessions), 40_000, self.chance)
+        session = self.chance.choice(self.sessions)
+        logs.fill(session, 40_000, self.chance)
+        for error in self.chance.choices([None, *logs.ERRORS], k=self.chance.randint(1, 20)):
+            session.call(error=error)
 
     def command(self):
         """Some are killed part-way. The file must then hold the old entries or the new."""

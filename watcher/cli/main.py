@@ -1,5 +1,7 @@
 """The command tree and the one error boundary. A command's module is imported only when it runs."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -92,6 +94,10 @@ class LazyGroup(click.Group):
 def main(ctx: click.Context, dsh_home: str | None) -> None:
     """Declarative MCP servers, exact usage counts and translated skills for DeepSeek Harness."""
     ctx.obj = Home.find(dsh_home)
+    # Collecting garbage while importing and at exit would take a quarter of a short command's time.
+    atexit.register(gc.freeze)
+    if ctx.invoked_subcommand != "run":
+        gc.set_threshold(50_000)
 
 
 @click.group(cls=LazyGroup, table=SERVER_COMMANDS)

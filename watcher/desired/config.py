@@ -136,7 +136,7 @@ def load(home: Home) -> Config:
     try:
         return _config(_read(home))
     except WatcherError as error:
-        stored = files.read_state(home.state / "last-good-config.json")
+        stored = _last_good(home)
         return replace(_config(stored.get("settings", {})), problems=error.problems, known=bool(stored))
 
 
@@ -153,8 +153,18 @@ def check(text: str, file: str) -> dict[str, Any]:
 
 
 def _read(home: Home) -> dict[str, Any]:
-    present = home.config.is_symlink() or home.config.exists()
-    return check(folder.read(home.config), str(home.config)) if present else {}
+    if not (home.config.is_symlink() or home.config.exists()):
+        return {}
+    text = folder.read(home.config)
+    if not text and _last_good(home).get("settings"):  # a failed save must not drop the source or mount all
+        raise WatcherError(
+            Problem(tr("the file is empty"), tr("Delete it to use the defaults."), str(home.config), 1)
+        )
+    return check(text, str(home.config))
+
+
+def _last_good(home: Home) -> dict[str, Any]:
+    return files.read_state(home.state / "last-good-config.json")
 
 
 def _config(data: dict[str, Any]) -> Config:

@@ -19,9 +19,18 @@ VALUE_WEIGHT = 20
 
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _QUOTE_IT = later("Put the value in quotes.")
+# Things that look right on the screen, in the lines up to the error. The parser only sees their effect.
+_LOOKALIKES = {
+    r"^ *\t": (later("a tab in the indentation"), later("Indent with spaces, not tabs.")),
+    r"^[ \w:-]*[\u00a0\u3000]": (
+        later("a no-break or full-width space"),
+        later("Retype it as a plain space."),
+    ),
+    r"^[ \w-]*：": (later("a full-width colon"), later("Retype it as a plain colon and a space.")),
+    r"^```": (later("a Markdown code fence"), later("Remove the ``` lines.")),
+}
 _FIXES = {
-    "tab character": later("Indent with spaces, not tabs."),
-    "cannot start any token": later("Indent with spaces, and quote a value that starts with @, ` or %."),
+    "cannot start any token": later("Put a value that starts with @, ` or % in quotes."),
     "mapping values are not allowed": later("Check the indentation, and quote a value that holds ': '."),
     "expected ','": later("Close the bracket, and quote a value inside it that holds ${...} or a comma."),
     "escape": later("Put a path with backslashes in single quotes."),
@@ -127,6 +136,10 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str | None) ->
     left_open = any(sign in (error.context or "") for sign in ("flow", "quoted", "simple key"))
     mark = error.context_mark if left_open else error.problem_mark
     line = min(mark.line if mark else 0, text.rstrip().count("\n")) + 1
+    for number, typed in list(enumerate(text.split("\n"), 1))[max(0, line - 2) : line]:
+        for pattern, (seen, remedy) in _LOOKALIKES.items():
+            if re.match(pattern, typed):
+                detail, fix, line = tr(seen), remedy, number
     return Problem(tr("not valid YAML: {detail}", detail=detail), tr(fix), file, line)
 
 

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def change(
     file: str | Path | None = None,
 ) -> Outcome:
     """Edit the file that declares each entry, then apply. `file` takes what none declares yet."""
-    with _locked(home, dry_run):
+    with writing(home, dry_run):
         local = last_good.resolve(home)
         if state.is_new(home):
             local.invalid.clear()
@@ -58,17 +57,13 @@ def change(
 
 
 def change_config(home: Home, edits: Sequence[Edit], dry_run: bool = False) -> None:
-    with _locked(home, dry_run):
+    with writing(home, dry_run):
         before = _text(home.config, "")
         if (after := splicing.apply(before, config.FILE, edits, str(home.config))) != before:
             files.check_writable(home.config)
             if not dry_run:
-                files.rewrite(home.config, after)
+                files.rewrite(home.config, after or "\n")  # zero bytes would look like a failed save
                 config.remember(home)
-
-
-def _locked(home: Home, dry_run: bool) -> AbstractContextManager[None]:
-    return nullcontext() if dry_run else writing(home)
 
 
 def _by_file(

@@ -12,8 +12,11 @@ PATIENCE = 60
 
 
 @contextmanager
-def writing(home: Home) -> Iterator[None]:
-    """Re-entrant. The system frees it when its holder dies."""
+def writing(home: Home, dry_run: bool = False) -> Iterator[None]:
+    """Re-entrant. The system frees it when its holder dies. A dry run takes none, and so creates nothing."""
+    if dry_run:
+        yield
+        return
     import filelock  # slow to import, and commands that only read never need it
 
     home.make_state()

@@ -1,7 +1,7 @@
 """Apply the desired state: read it, plan each profile, write what differs."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -37,13 +37,13 @@ class Outcome:
         }
 
 
-def apply(home: Home, origin: Origin, dry_run: bool = False) -> Outcome:
-    """A file deleted just now stays in force until its grace is over."""
+def apply(home: Home, origin: Origin, dry_run: bool = False, also: Sequence[Change] = ()) -> Outcome:
+    """A file deleted just now stays in force until its grace is over. `also` joins the history's entry."""
     if dry_run:
         return preview(home, state.load(home))
     with writing(home):
         set_up(home)
-        return apply_files(home, origin)[0]
+        return apply_files(home, origin, also=also)[0]
 
 
 def set_up(home: Home) -> bool:
@@ -69,7 +69,10 @@ def apply_fully(home: Home, origin: Origin) -> Outcome:
 
 
 def apply_files(
-    home: Home, origin: Origin, is_being_written: Callable[[Path], bool] = lambda _: False
+    home: Home,
+    origin: Origin,
+    is_being_written: Callable[[Path], bool] = lambda _: False,
+    also: Sequence[Change] = (),
 ) -> tuple[Outcome, last_good.InForce]:
     with writing(home):
         local = last_good.resolve(home, last_good.DELETION_GRACE, is_being_written)
@@ -83,7 +86,11 @@ def apply_files(
         last_good.remember(home, local)
         config.remember(home)
         history.record(
-            home, before, desired, origin, [each for each in outcome.changes if each.action != "updated"]
+            home,
+            before,
+            desired,
+            origin,
+            [each for each in outcome.changes if each.action != "updated"] + list(also),
         )
         return outcome, local
 
