@@ -121,6 +121,35 @@ def test_changing_a_hand_written_row_offers_to_adopt_it(cli, home):
     assert declared(home)["wiki"]["enabled"] is False
 
 
+def test_removing_a_hand_written_row_asks_once(cli, home):
+    patch = write_patch(home, HEAD + WIKI)
+    cli("server", "remove", "wiki", input="y\n")
+    assert (patch.read_text(), declared(home)) == (HEAD, {})
+
+
+def test_a_dsh_that_keeps_the_old_row_gets_it_back(home, dsh, servers, monkeypatch):
+    monkeypatch.setattr(adopting, "_HANDOVER_SECONDS", 1)
+    dsh.create_profile("sdk")
+    patch = dsh.write_patch("sdk", row("wiki", servers.http().settings()))
+    before = patch.read_text()
+    reconciling.apply(home, "command")
+    dsh.sdk()
+    wait_for(lambda: connected(home))
+    [problem] = adopting.adopt(home, ["wiki"], "command").problems
+    assert "the DSH of sdk kept the old row" in problem.message
+    assert (patch.read_text(), declared(home)) == (before, {})
+
+
+def test_dsh_runs_released_rows_by_itself(home, dsh, servers):
+    server = servers.http(token="hunter2")
+    dsh.create_profile("sdk")
+    declare(home, {"servers": {"wiki": server.settings(headers={"Authorization": "Bearer ${TOKEN}"})}})
+    reconciling.apply(home, "command")
+    releasing.release(home)
+    mounting.unmount(home)
+    assert "mcp__wiki__echo" in dsh.sdk(env={"TOKEN": "hunter2"}).turn().tools
+
+
 def test_releasing_is_the_reverse(home):
     patch = write_patch(home, HEAD)
     limited = {"command": "x", "tools": {"exclude": ["rm"]}}

@@ -106,6 +106,29 @@ def test_these_change_nothing(cli, home, args, status, message):
     assert path.read_text() == COMMENTED
 
 
+def test_a_linked_file_stays_a_link(home, tmp_path):
+    (target := tmp_path / "dotfile.yaml").write_text(COMMENTED)
+    target.chmod(0o640)
+    home.desired.mkdir(parents=True)
+    (link := home.desired / "mine.yaml").symlink_to(target)
+    server_edits.set_enabled(home, "wiki", False, "command")
+    assert link.is_symlink()
+    assert "enabled: false" in target.read_text()
+    assert target.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_name_in_an_unreadable_file_is_explained(home):
+    declare(home, COMMENTED + "  [")
+    with pytest.raises(WatcherError, match="not valid YAML"):
+        server_edits.remove(home, "wiki", "command")
+
+
+def test_a_dry_run_creates_nothing(home):
+    outcome = server_edits.add(home, "a", {"command": "x"}, "command", dry_run=True)
+    assert [change.name for change in outcome.changes] == ["a"]
+    assert not home.root.exists()
+
+
 def test_a_read_only_file_is_left_alone(home):
     (path := declare(home, COMMENTED)).chmod(0o444)
     with pytest.raises(WatcherError, match="read-only"):

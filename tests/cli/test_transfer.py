@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 
 import hypothesis
 from hypothesis import strategies
@@ -78,6 +80,18 @@ def test_secrets_are_kept_pointed_out_and_never_printed(cli, home, user_folder):
     assert declared(home) == {"wiki": WIKI}
     cli("import", "-", "--overwrite", "--use-variables", input=wrapped(wiki=WIKI))
     assert declared(home)["wiki"]["headers"] == {"Authorization": "Bearer ${WIKI_TOKEN}"}
+
+
+def test_a_terminal_is_asked_for_what_the_file_does_not_say(cli, home, tmp_path):
+    (path := tmp_path / "snippet.json").write_text(
+        '{"command": "x", "cwd": "site", "env": {"KEY": "hunter2"}}'
+    )
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as typed, open(terminal, "rb") as stdin:
+        typed.write(f"shop\n{tmp_path}\ny\n".encode())
+        subprocess.run([*cli.command, "import", path], stdin=stdin, check=True)
+    expected = {"command": "x", "cwd": str(tmp_path / "site"), "env": {"KEY": "${SHOP_KEY}"}}
+    assert declared(home) == {"shop": expected}
 
 
 def test_a_bad_import_changes_nothing(cli, home):

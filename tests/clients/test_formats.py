@@ -147,6 +147,8 @@ SAVED = {
     "clean": lambda text: text.encode(),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "powershell": lambda text: text.encode("utf-16"),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
+    "web page": lambda text: text.replace("  ", "\xa0 ").replace(" = ", "\xa0= ").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", " \n\n")).encode(),
 }
 
@@ -230,9 +232,10 @@ def test_snippets(snippet):
         ({"command": "x", "disabled": "TRUE"}, {"command": "x", "enabled": False}),
         ({"url": "https://h/mcp", "oauth": {}}, {"url": "https://h/mcp", "enabled": False}),
         ({"type": "http", "url": "https://h/sse"}, {"url": "https://h/sse"}),
-        ({"url": "https://h/sse/?a=b"}, SSE),
-        ({"url": "unix:///run/x"}, SSE),
-        ({"type": "ws", "url": "https://h"}, SSE),
+        ({"url": "https://h/sse/?a=b"}, f"{SSE}, not SSE"),
+        ({"url": "unix:///run/x"}, f"{SSE}, not unix://"),
+        ({"type": "ws", "url": "https://h"}, f"{SSE}, not ws"),
+        ({"type": "ｈｔｔｐ", "url": "https://h"}, {"url": "https://h"}),
         ({"command": "x", "args": "y z"}, "expected a list"),
         ({"command": "x", "env": {"A": {}}}, "expected text"),
         ({"command": "x", "disabled": "maybe"}, "expected true or false"),
@@ -308,8 +311,16 @@ def test_a_server_that_two_clients_share_comes_once():
     assert list(results(pasted(first), pasted(second))) == ["same", "other", "other-2"]
 
 
-def test_a_name_written_twice_is_not_settled_by_chance():
-    found = results(pasted('{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}'))
+@pytest.mark.parametrize(
+    "entries",
+    [
+        '"a": {"command": "x"}, "a": {"command": "y"}',
+        '"a": {"command": "x", "env": {"A": "1", "A": "2"}}',
+        '"a": {"command": "x", "env": {"A": "1", "A": "2"}, "dshWatcher": {}}',
+    ],
+)
+def test_a_key_written_twice_is_not_settled_by_chance(entries):
+    found = results(pasted(f'"mcpServers": {{{entries}}}'))
     assert found == {"a": "written twice, with different values"}
 
 

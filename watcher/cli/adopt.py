@@ -47,10 +47,10 @@ def adopt(
         sys.exit(1)
 
 
-def offer(home: Home, name: str, *, check: bool) -> None:
+def offer(home: Home, name: str, verb: str, *, check: bool) -> None:
     """Adopt a row so that it can be changed. One that is broken now need not connect first."""
     _show_diffs(adopting.adopt(home, [name], "command", dry_run=True), err=True)
-    options.confirm(f"{name} is a hand-written row. Adopt it, so that it can be changed?")
+    options.confirm(f"{name} is a hand-written row. Adopt it, and then {verb} it?")
     adoption = adopting.adopt(home, [name], "command", check=check and adopting.is_connected(home, name))
     if adoption.problems:
         raise WatcherError(*(each.reason for each in adoption.servers if each.reason), *adoption.problems)

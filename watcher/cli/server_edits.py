@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from watcher.cli import options, outcomes, output, server_options
+from watcher.cli import adopt, options, outcomes, output, server_options
 from watcher.cli.options import Callback
+from watcher.cli.server_checks import show_settled
 from watcher.cli.server_options import ServerCommand
 from watcher.core.problems import Problem, WatcherError, did_you_mean
 from watcher.desired import schema, state
 from watcher.desired.model import Settings
 from watcher.dsh.home import Home
-from watcher.operations import reconciling, server_edits
+from watcher.operations import reconciling, server_checks, server_edits
 from watcher.operations.reconciling import Outcome
 
 
@@ -70,15 +71,17 @@ def edit(home: Home, name: str, unset: tuple[str, ...], dry_run: bool, **given: 
 @_changes_server
 def remove(home: Home, name: str, no_wait: bool, dry_run: bool, as_json: bool) -> None:
     """Remove a server from the desired files, and stop it."""
-
-    def act() -> Outcome:
-        preview = server_edits.remove(home, name, "command", dry_run=True)
+    try:
+        outcome = server_edits.remove(home, name, "command", dry_run=True)
+        if not dry_run:
+            options.confirm(f"Remove {name} from {', '.join(outcome.diffs)}?")
+    except server_edits.HandWrittenError:
         if dry_run:
-            return preview
-        options.confirm(f"Remove {name} from {', '.join(preview.diffs)}?")
-        return server_edits.remove(home, name, "command")
-
-    _report(home, name, _adopting(home, name, act, dry_run, check=False), as_json, no_wait)
+            raise
+        adopt.offer(home, name, "remove", check=False)
+    if not dry_run:
+        outcome = server_edits.remove(home, name, "command")
+    _report(home, name, outcome, as_json, no_wait)
 
 
 @click.command()
@@ -133,22 +136,14 @@ def _adopting(
     except server_edits.HandWrittenError:
         if dry_run:
             raise
-    from watcher.cli import adopt
-
-    adopt.offer(home, name, check=check)
+    adopt.offer(home, name, "change", check=check)
     return act()
 
 
 def _report(home: Home, name: str, outcome: Outcome, as_json: bool, no_wait: bool) -> None:
-    from watcher.cli.server_checks import show_settled
-    from watcher.operations import adopting, server_checks
-
     if not as_json:
         outcomes.show(outcome, as_json=False)
-    results = []
-    if not (outcome.dry_run or no_wait):
-        adopting.await_first_mount(home, outcome)
-        results = server_checks.settle(home, [name])
+    results = [] if outcome.dry_run or no_wait else server_checks.settle(home, [name])
     if as_json:
         output.as_json(outcome.to_json() | {"servers": [result.to_json() for result in results]})
     elif results:

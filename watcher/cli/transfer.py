@@ -111,7 +111,7 @@ def export_servers(
 
 
 def _discover(home: Home, project: Path | None, client: str | None) -> list[Source]:
-    found, unreadable = importing.discover(home, (project or Path()).absolute(), client)
+    found, unreadable = importing.discover(home, project, client)
     output.problems(unreadable)
     if not found:
         raise WatcherError(Problem("no MCP client with servers was found", "Name a file, or - to paste one."))

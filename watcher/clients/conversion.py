@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 
 from watcher.clients import catalog, fields
 from watcher.clients.fields import Fields
@@ -41,6 +42,7 @@ class _Conversion:
     def exported(self) -> Settings:
         settings = {key: self.entry.take(key) for key in SHARED_KEYS if key in self.entry}
         settings |= fields.mapping(self.entry.take(OWN_KEY), OWN_KEY)
+        settings = {key: fields.whole(value, key) for key, value in settings.items()}
         return settings if self._is_enabled() else settings | {"enabled": False}
 
     def settings(self) -> Settings:
@@ -67,17 +69,18 @@ class _Conversion:
 
     def _connection(self) -> Settings:
         entry = self.entry
-        kinds = [entry.text(key) for key in ("type", "transportType", "transport")]
-        kind = re.sub(r"[^a-z]", "", next(filter(None, kinds), "").lower())
+        typed = next(filter(None, [entry.text(key) for key in ("type", "transportType", "transport")]), "")
+        kind = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed).lower())
         if kind not in _SPOKEN:
-            raise _unspoken()
+            raise _unspoken(typed)
         if (entry.peek("command") or entry.peek("path")) and kind in ("", "stdio", "local"):
             return self._process()
         is_typed = "httpUrl" in entry or kind not in ("", "remote")
         if url := entry.text("httpUrl", "serverUrl", "url").strip():
-            is_sse = not is_typed and (self.source.client.untyped_url_is_sse or _SSE_PATH.match(url))
-            if is_sse or _OTHER_TRANSPORT.match(url):
-                raise _unspoken()
+            if scheme := _OTHER_TRANSPORT.match(url):
+                raise _unspoken(scheme[0])
+            if not is_typed and (self.source.client.untyped_url_is_sse or _SSE_PATH.match(url)):
+                raise _unspoken("SSE")
             return {"url": self.rewrite.value(url), "headers": self._headers()}
         if "settings" in entry:
             raise WatcherError(tr("a Zed extension starts this, so there is no command to copy"))
@@ -166,6 +169,8 @@ def _duration(amount: str, unit: float) -> str | None:
         raise WatcherError(Problem(tr("expected a number"), key="timeout")) from None
 
 
-def _unspoken() -> WatcherError:
+def _unspoken(transport: str) -> WatcherError:
     fix = tr("Use the server's HTTP address (often /mcp), or a stdio bridge such as mcp-remote.")
-    return WatcherError(Problem(tr("DSH speaks only stdio and streamable HTTP"), fix))
+    return WatcherError(
+        Problem(tr("DSH speaks only stdio and streamable HTTP, not {transport}", transport=transport), fix)
+    )

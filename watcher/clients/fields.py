@@ -77,6 +77,13 @@ def text(value: Any, key: str) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def whole(value: Any, key: str) -> Any:
+    """A setting of any shape, once it is sure that neither it nor one of its keys was written twice."""
+    if isinstance(_once(value, key), dict):
+        return {name: _once(item, f"{key}.{name}") for name, item in value.items()}
+    return value
+
+
 def _once(value: Any, key: str | None) -> Any:
     if value is REPEATED:
         raise WatcherError(Problem(tr("written twice, with different values"), tr("Keep one."), key=key))

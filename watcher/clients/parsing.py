@@ -15,9 +15,11 @@ MAX_BYTES = 64 * 2**20  # Claude Code keeps its history in the same file as its 
 REPEATED = object()
 
 _FENCED = re.compile(r"\A\s*```\w*(.*)```\s*\Z", re.DOTALL)
-_TOML = re.compile(r"(?m)^[ \t]*(?:\[[ \t]*)?mcp_servers[ \t]*[].=]")
+_TOML = re.compile(r"(?m)^[^\S\n]*+(?:\[ *)?mcp_servers *[].=]")
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|[\xa0\u200b\u3000]", re.DOTALL)
+_ODD_SPACE = r"[\xa0\u200b\u3000]"  # as copied from a web page, or typed with a Chinese keyboard
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|{_ODD_SPACE}", re.DOTALL)
+_TOML_SPACE = re.compile(rf"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|{_ODD_SPACE}""")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+(?:[]}}]|\Z))")
 _HINTS = {
     "\\": later("Write each backslash twice."),
@@ -37,7 +39,7 @@ def parse(content: bytes | str, path: Path | None = None) -> Any:
         raise WatcherError(Problem(tr("larger than {size} MiB", size=MAX_BYTES // 2**20), file=file))
     try:
         text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
-        text = _FENCED.sub(r"\1", text.removeprefix("\ufeff"))
+        text = _FENCED.sub(r"\1", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
         is_toml = (path and path.suffix.lower() == ".toml") or _TOML.search(text)
         return _toml(text) if is_toml else _json(text)
     except UnicodeDecodeError:
@@ -61,7 +63,7 @@ def parse(content: bytes | str, path: Path | None = None) -> Any:
 def _toml(text: str) -> Any:
     import tomllib
 
-    return tomllib.loads(text, parse_float=str)
+    return tomllib.loads(_TOML_SPACE.sub(_blank, text), parse_float=str)
 
 
 def _json(text: str) -> Any:

@@ -1,5 +1,6 @@
 """Finds the servers' entries in a client's file, whichever wrapper holds them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -57,10 +58,14 @@ def read(
 
 
 def _unwrap(data: Any) -> tuple[dict[str, Any], Client]:
+    if not isinstance(data, list | dict):
+        return {}, catalog.UNKNOWN
     if isinstance(data, list):
         return _by_own_name(data), catalog.SERVICE_MANAGER
     top = Fields(data)
-    if "mcpServers" in top or isinstance(top.peek("projects"), dict):
+    if "mcpServers" in top or (
+        isinstance(top.peek("projects"), dict) and not _is_entry(top.peek("projects"))
+    ):
         by_key = {"mcp_servers": catalog.CODEX, "projects": catalog.CLAUDE_CODE, "mcp": catalog.GEMINI}
         client = next((client for key, client in by_key.items() if key in data), catalog.UNKNOWN)
         return _entries(top, "mcpServers"), client
@@ -130,14 +135,17 @@ def _add_claude_project(source: Source, top: Fields) -> None:
 
 
 def _add_gemini_switches(source: Source, lists: Fields) -> None:
-    source.off.update(lists.texts("excluded") or [])
+    def listed(names: Iterable[str]) -> set[str]:
+        folded = {name.strip().lower() for name in names}
+        return {name for name in source.entries if name.lower() in folded}
+
+    source.off |= listed(lists.texts("excluded") or [])
     if (allowed := lists.texts("allowed")) is not None:
-        source.off.update(source.entries.keys() - allowed)
+        source.off |= source.entries.keys() - listed(allowed)
     for folder in (source.path.parent, Path.home() / ".gemini") if source.path else ():
         if (path := folder / "mcp-server-enablement.json").is_file():
             switches = fields.mapping(parsing.read(path), path.name).items()
-            off = {name.lower() for name, switch in switches if switch == {"enabled": False}}
-            source.off.update(name for name in source.entries if name.lower() in off)
+            source.off |= listed(name for name, switch in switches if switch == {"enabled": False})
 
 
 def nothing_found(path: Path | None) -> WatcherError:

@@ -1,6 +1,7 @@
 """How a server's settings become other settings. Pure functions; none changes its arguments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -23,9 +24,14 @@ _DISPLACES = {
 
 def complete(name: str, settings: Any) -> Settings:
     """Checked settings that stand by themselves, and are not an overlay."""
-    checked = schema.check_server(name, settings)
+    try:
+        checked = schema.check_server(name, settings)
+    except WatcherError as error:  # no file is involved, so keys count from the server
+        prefix = f"servers.{name}."
+        problems = (replace(each, key=each.key and each.key.removeprefix(prefix)) for each in error.problems)
+        raise WatcherError(*problems) from None
     if schema.is_overlay(checked):
-        raise WatcherError(Problem(tr("has neither url nor command"), tr("Add one of the two."), key=name))
+        raise WatcherError(Problem(tr("the server has neither url nor command"), tr("Add one of the two.")))
     return checked
 
 
@@ -114,7 +120,8 @@ def _difference(server: Server, base: Settings, wanted: Settings, path: tuple[st
         if base[key] and not any(key in _DISPLACES.get(other, ()) for other in wanted):
             cause = tr("this comes from the git source, so it can be changed here but not removed")
             fix = tr("Give it another value, or remove it in the source.")
-            raise WatcherError(Problem(cause, fix, *server.team or (), key=".".join((*path, key))))
+            file, line = server.team or (None, None)
+            raise WatcherError(Problem(cause, fix, file, line, ".".join((*path, key))))
     return {
         key: _difference(server, base.get(key, {}), value, (key,))
         if key in _MERGED_BY_KEY and not path

@@ -30,15 +30,19 @@ class Patch:
         if self.root and not isinstance(self.root, nodes.Sequence):
             raise WatcherError(Problem(tr("a patch must be a list"), file=str(path), line=self.root.line))
         self._entries = _items(self.root)
+        top_level = (row for entry in self._entries if _keys(entry) == {"insert"} for row in _inserted(entry))
+        self._rows = {_key(row): row for row in top_level}
+        self._overrides: dict[str | None, list[Node]] = {}
+        for entry in filter(_is_override, self._entries):
+            self._overrides.setdefault(_key(entry)[0], []).append(entry)
 
     def check_movable(self, key: Key) -> None:
         """Refuses a row that means more than its `config` and `disabled` say."""
-        top_level = (row for entry in self._entries if _keys(entry) == {"insert"} for row in _inserted(entry))
-        if not (row := next((row for row in top_level if _key(row) == key), None)):
+        if key not in self._rows:
             raise WatcherError(
                 Problem(tr("the row is inside a group"), tr("Move it to the top level first."))
             )
-        for part in (row, *(entry for entry in self._entries if _overrides(entry, {key[0]}))):
+        for part in (self._rows[key], *self._overrides.get(key[0], [])):
             if extra := _keys(part) - _ROW_KEYS:
                 cause = tr("desired state has no such setting")
                 raise WatcherError(
@@ -54,7 +58,7 @@ class Patch:
         for entry in self._entries:
             inserted = _inserted(entry)
             leaving = [_key(row) in keys for row in inserted]
-            gone.append(_overrides(entry, ids) or (bool(inserted) and all(leaving)))
+            gone.append((_is_override(entry) and _key(entry)[0] in ids) or (bool(inserted) and all(leaving)))
             if not gone[-1]:
                 kept = [layers.data(row) for row, leaves in zip(inserted, leaving, strict=True) if not leaves]
                 expected.append(layers.data(entry) | {"insert": kept} if any(leaving) else layers.data(entry))
@@ -180,5 +184,5 @@ def _key(row: Node) -> Key:
     return (identifier.text if isinstance(identifier, nodes.Scalar) else None), row.line
 
 
-def _overrides(entry: Node, ids: Collection[str | None]) -> bool:
-    return "insert" not in _keys(entry) and _key(entry)[0] is not None and _key(entry)[0] in ids
+def _is_override(entry: Node) -> bool:
+    return "insert" not in _keys(entry) and _key(entry)[0] is not None

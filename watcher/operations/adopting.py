@@ -17,7 +17,7 @@ from watcher.dsh import launches, patch_files, reports
 from watcher.dsh.home import Home
 from watcher.operations import adoption_plan, editing, locking, reconciling, server_checks
 from watcher.operations.adoption_plan import Plan
-from watcher.operations.reconciling import Origin, Outcome
+from watcher.operations.reconciling import Origin
 from watcher.operations.server_checks import Settled
 
 _HANDOVER_SECONDS = 20.0  # DSH unloads a row about two seconds after it has left the patch
@@ -47,7 +47,8 @@ def adopt(
     adoption = _preview(home, adoption_plan.make(home, names), origin)
     if dry_run or not adoption.names:
         return adoption
-    await_first_mount(home, reconciling.apply(home, origin))
+    if any(change.action == "mounted" for change in reconciling.apply(home, origin).changes):
+        launches.wait_for_bridge(home)  # or a DSH that is running would pass for one that is not
     with locking.writing(home):
         plan = adoption_plan.make(home, adoption.names)
         adoption.dry_run, written = False, plan.texts(plan.moves)
@@ -75,12 +76,6 @@ def adopt(
 
 def is_connected(home: Home, name: str) -> bool:
     return any(row.name == name and row.connected for report in reports.live(home) for row in report.rows)
-
-
-def await_first_mount(home: Home, outcome: Outcome) -> None:
-    """Without this, a DSH that is running would pass for one that is not."""
-    if any(change.action == "mounted" for change in outcome.changes):
-        launches.wait_for_bridge(home)
 
 
 def _preview(home: Home, plan: Plan, origin: Origin) -> Adoption:

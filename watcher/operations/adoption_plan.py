@@ -64,9 +64,7 @@ def make(home: Home, names: Sequence[str] | None) -> Plan:
             plan.moves[name] = _move(home, plan, desired, written[name], unmounted)
         except WatcherError as error:
             for problem in error.problems:
-                key = ".".join(
-                    filter(None, (name, (problem.key or "").removeprefix(f"servers.{name}").strip(".")))
-                )
+                key = f"{name}.{problem.key}" if problem.key else name
                 plan.refused.append(replace(problem, file=str(first.file), line=first.line, key=key))
     if names is not None and plan.refused:
         raise WatcherError(*plan.refused)

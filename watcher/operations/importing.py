@@ -66,17 +66,18 @@ def from_text(
     return _source(parsing.parse(text), None, client, project, name)
 
 
-def discover(home: Home, project: Path, client: str | None = None) -> tuple[list[Source], list[Problem]]:
-    """The clients on this machine that have servers, and the files that could not be read."""
+def discover(
+    home: Home, project: Path | None = None, client: str | None = None
+) -> tuple[list[Source], list[Problem]]:
+    """The clients of this user and this folder that have servers, and the files that could not be read."""
     found, problems = [], []
-    wanted = [catalog.named(client)] if client else catalog.CLIENTS
-    for owner, path in catalog.installed(home.root, project):
+    wanted, project = [catalog.named(client)] if client else catalog.CLIENTS, project and project.absolute()
+    for owner, path in catalog.installed(home.root, project or Path.cwd()):
+        # Claude Code keeps this folder's servers in the user's file. Elsewhere the project is not guessed.
+        assumed = Path.cwd() if owner is catalog.CLAUDE_CODE else None
         try:
             if owner in wanted:
-                follows_project = owner is catalog.CLAUDE_CODE or project != Path.home()
-                found.append(
-                    sources.read(parsing.read(path), path, owner, project if follows_project else None)
-                )
+                found.append(sources.read(parsing.read(path), path, owner, project or assumed))
         except WatcherError as error:
             problems += error.problems
         except OSError as error:
@@ -89,9 +90,8 @@ def preview(home: Home, found: Sequence[Source], **choices: Unpack[Choices]) -> 
     chosen = _chosen(offers.gather(found), choices.get("names"))
     usable = [offer for offer in chosen if offer.is_written]
     others = desired.servers.keys() - {offer.name for offer in usable}
-    used = literals.variables_in(
-        each.settings for each in (*usable, *map(desired.servers.__getitem__, others))
-    )
+    used = literals.variables_in(desired.servers[name].settings for name in others)
+    used |= literals.variables_in(offer.settings for offer in usable)
     for offer in usable:
         if profiles := choices.get("profiles"):
             offer.settings["profiles"] = list(profiles)
@@ -116,7 +116,7 @@ def run(
     **choices: Unpack[Choices],
 ) -> Imported:
     """All the chosen servers are written in one change, or none is."""
-    with locking.writing(home):
+    with locking.writing(home, dry_run):
         planned = preview(home, found, **choices)
         edits = [Edit(("servers", offer.name), offer.settings) for offer in planned.written]
         return Imported(planned, editing.change(home, edits, origin, dry_run, version) if edits else None)

@@ -1,7 +1,6 @@
 """The reverse of adopting: our servers become plain rows of the user's patches, and so outlive us."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,7 +29,7 @@ class Release:
 
 def release(home: Home, dry_run: bool = False) -> Release:
     """For every mounted profile, so call it before unmounting. A second call adds nothing."""
-    with nullcontext() if dry_run else locking.writing(home):
+    with locking.writing(home, dry_run):
         desired, result, changed = state.load(home), Release(), []
         for profile in (profile for profile in profiles.find(home) if profile.is_mounted):
             foreign = layers.foreign_rows(home, profile)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from watcher.core.language import tr
-from watcher.core.problems import ConflictError, NotFoundError, Problem, did_you_mean
+from watcher.core.problems import ConflictError, NotFoundError, Problem, did_you_mean, errors_in
 from watcher.desired import revising, schema, state
 from watcher.desired.model import DesiredState, Server, Settings
 from watcher.documents.edits import Edit
@@ -35,12 +35,12 @@ def add(
     file: str | Path | None = None,
 ) -> Outcome:
     settings = revising.complete(name, settings)
-    with locking.writing(home):
+    with locking.writing(home, dry_run):
         if server := state.load(home).servers.get(name):
-            place = server.local or server.team
+            file_name, line = server.local or server.team or (None, None)
             cause = tr("a server named {name} is already declared", name=name)
             fix = tr("Edit that one, or choose another name.")
-            raise ConflictError(Problem(cause, fix, *place or (), kind="exists"))
+            raise ConflictError(Problem(cause, fix, file_name, line, kind="exists"))
         if row := rival(foreign_rows(home), name, settings):
             raise not_ours(row)
         return editing.change(home, [Edit(("servers", name), settings)], origin, dry_run, version, file)
@@ -82,7 +82,7 @@ def set_enabled(
             return settings
         return revising.updated(settings, {"enabled": None if enabled else False})
 
-    with locking.writing(home):
+    with locking.writing(home, dry_run):
         desired = state.load(home)
         rows = [] if name in desired.servers else foreign_rows(home).get(name, {}).values()
         if rows and all(row.bundle for row in rows):
@@ -118,7 +118,7 @@ def remove(
     home: Home, name: str, origin: Origin, dry_run: bool = False, version: str | None = None
 ) -> Outcome:
     """Remove the local entry. If that replaced one of the git source, the source's is in force again."""
-    with locking.writing(home):
+    with locking.writing(home, dry_run):
         desired = state.load(home)
         if name not in desired.overlays or name in foreign_rows(home):
             server = declared(home, desired, name)
@@ -136,7 +136,8 @@ def declared(home: Home, desired: DesiredState, name: str) -> Server:
     foreign = foreign_rows(home)
     if name in foreign:
         raise not_ours(min(foreign[name].values(), key=lambda row: bool(row.bundle)))
-    raise unknown(name, [*desired.servers, *foreign])
+    # It may be in a file that cannot be read.
+    raise NotFoundError(*unknown(name, [*desired.servers, *foreign]).problems, *errors_in(desired.problems))
 
 
 def unknown(name: str, names: Iterable[str]) -> NotFoundError:
@@ -176,7 +177,7 @@ def _revise(
     dry_run: bool,
     version: str | None,
 ) -> Outcome:
-    with locking.writing(home):
+    with locking.writing(home, dry_run):
         server = declared(home, state.load(home), name)
         entry = revising.local_entry(server, revising.complete(name, revise(server.settings)))
         edit = Edit(("servers", name), entry) if entry else Edit(("servers", name))
