@@ -124,6 +124,7 @@ def test_the_example_repository_passes_its_own_check_and_applies(home, cli, mach
         ("team/skills/x", Link("../../..")),
         ("team/more.yaml", Link("../../outside.yaml")),
     ],
+    ids=["invalid skill", "misnamed skill", "linked skill", "linked file"],
 )
 def test_validate_refuses_what_a_sync_would(cli, remote, file, content):
     (remote.work.parent / "outside.yaml").write_text("servers: {}")

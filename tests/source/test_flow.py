@@ -77,7 +77,8 @@ def test_interrupted_first_sync(home, agent, machine, remote):
         server.hangs_at = None
         with remote.away():
             agent.start()
-            wait_for(lambda: agent.metric("dsh_watcher_source_up") == 0)
+            wait_for(lambda: agent.metric("dsh_watcher_source_syncs_total", result="failed"))
+            assert agent.metric("dsh_watcher_source_up") == 0
             assert "could not be synced" in machine.problems and "edited-mcp" in machine.include
         wait_for(lambda: agent.metric("dsh_watcher_source_info", revision=commit))
     assert (machine.servers, machine.problems) == ({"own", "team"}, "")

@@ -137,6 +137,12 @@ def test_a_vanished_path_or_remote_leaves_the_revision_in_force(home, machine, r
     assert machine.servers == {"a"}
 
 
+def test_a_path_cannot_leave_the_repository(machine, remote):
+    remote.push(declaring("a"))
+    with pytest.raises(WatcherError, match=r"it has no folder \.\./work"):
+        machine.follow(remote.url, path="../work")
+
+
 def test_files_as_windows_saves_them(machine, remote):
     remote.push({"A.YML": "\ufeffservers:\r\n  a:\r\n    command: a-mcp\r\n", ".github/ci.yml": "on: push\n"})
     machine.follow(remote.url)

@@ -10,6 +10,7 @@ from tests.rig.git import declaring, skill
 from tests.rig.watcher import declare
 from watcher.core import files
 from watcher.core.problems import WatcherError
+from watcher.desired import team
 from watcher.operations import source_settings, source_status, source_sync
 
 
@@ -144,6 +145,21 @@ def test_a_skill_that_cannot_be_written_holds_the_whole_commit_back(home, machin
     with pytest.raises(WatcherError, match="could not be synced"):
         source_sync.sync(home)
     assert machine.servers == {"a"}
+
+
+def test_an_edit_made_during_the_sync_is_kept(home, machine, remote, monkeypatch):
+    remote.push({"skills/x/SKILL.md": skill("x")})
+    machine.follow(remote.url)
+    remote.push({"skills/x/SKILL.md": skill("x", "New.")})
+    write = team.write
+    monkeypatch.setattr(
+        team, "write", lambda *args: files.write(home.skills / "x/SKILL.md", "mine") or write(*args)
+    )
+    assert source_sync.sync(home).skills == {}
+    assert on_disk(home) == {"x/SKILL.md": "mine"} and "you edited this skill" in machine.problems
+
+    assert "kept as yours" in source_settings.unset(home).problems[-1].message
+    assert (on_disk(home), machine.problems) == ({"x/SKILL.md": "mine"}, "")
 
 
 class Crash(BaseException):

@@ -18,6 +18,13 @@ from watcher.operations.source_status import short
 if TYPE_CHECKING:
     from watcher.operations.source_applying import Report
 
+_NAMES_SHOWN = 8
+_SKILL_STATES = {
+    "installed": "Skills",
+    "edited": "Skills you edited",
+    "missing": "Skills missing",
+    "own": "Your own instead",
+}
 _SKILL_MARKS = {
     "installed": Styled("+ ", "green"),
     "updated": Styled("~ ", "yellow"),
@@ -228,8 +235,13 @@ def _facts(shown: dict[str, Any]) -> list[tuple[str, str]]:
         ("Revision", f"{shown['revision']} ({shown['subject']})" if shown["revision"] else "none yet"),
         ("Last good sync", _ago(shown["synced_at"]) if shown["synced_at"] else "never"),
     ]
-    names = [s["name"] + ("" if s["state"] == "installed" else f" ({s['state']})") for s in shown["skills"]]
-    return facts + ([("Skills", ", ".join(names))] if names else [])
+    by_state: dict[str, list[str]] = {}
+    for skill in shown["skills"]:
+        by_state.setdefault(skill["state"], []).append(skill["name"])
+    for state, names in sorted(by_state.items()):
+        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        facts.append((_SKILL_STATES[state], ", ".join(names[:_NAMES_SHOWN]) + more))
+    return facts
 
 
 def _ago(moment: float) -> str:

@@ -175,6 +175,7 @@ def drop(home: Home) -> Report:
         team.write(home, None)
     outcome = reconciling.apply(home, "command")
     record.forget(home)
+    skills.write(home, skills.Manifest())  # a skill that was kept is mentioned this once
     folders.clear(home)
     problems = [*outcome.problems, *source_status.clash_problems(home, plan.after)]
     return _report(None, outcome.changes, plan, problems)

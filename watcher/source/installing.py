@@ -7,6 +7,7 @@ after a crash at any point each folder is still known to be ours, and the next p
 import functools
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,7 @@ from watcher.source.skills import Manifest
 
 # Inside skills/, so that a rename never crosses file systems, and deeper than DSH looks.
 STAGING = ".dsh-watcher-staging"
+_WRITERS = 16  # a disk serves flushes that wait together in one go
 
 
 class File(NamedTuple):
@@ -39,6 +41,7 @@ class Plan:
     after: Manifest
     actions: dict[str, Literal["installed", "updated", "removed"]] = field(default_factory=dict)
     files: list[File] = field(default_factory=list)
+    replaced: dict[str, str | None] = field(default_factory=dict)  # the digest that each action expects
 
 
 def plan(home: Home, wanted: dict[str, Skill]) -> Plan:
@@ -47,17 +50,15 @@ def plan(home: Home, wanted: dict[str, Skill]) -> Plan:
     result = Plan(Manifest({name: skill.version for name, skill in wanted.items()}, ours))
     for name in before.ours.keys() - wanted.keys():
         if skills.is_ours(home, name, before):
-            result.actions[name] = "removed"
+            result.actions[name], result.replaced[name] = "removed", skills.digest(home.skills / name)
         elif os.path.lexists(home.skills / name):
             result.after.clashes[name] = "kept"
     users_skills = functools.cache(lambda: _users_skills(home, before))
     for name, skill in wanted.items():
         if skill.files is None:
             continue
-        found, digest = (
-            skills.digest(home.skills / name),
-            skills.digest_of({file.path: file.content for file in skill.files}),
-        )
+        found = skills.digest(home.skills / name)
+        digest = skills.digest_of({file.path: file.content for file in skill.files})
         if found == digest and (name not in ours or skill.version == before.versions.get(name)):
             continue  # the user's own copy stays theirs, and is no clash while it is the same
         if found is None and (rival := users_skills().get(_declared_name(skill))):
@@ -65,6 +66,7 @@ def plan(home: Home, wanted: dict[str, Skill]) -> Plan:
         elif found is None or found == digest or found in ours.get(name, ()):
             result.actions[name] = "updated" if found else "installed"
             result.files += skill.files
+            result.replaced[name] = found
         else:
             result.after.clashes[name] = "edited" if name in ours else "own"
     return result
@@ -80,11 +82,8 @@ def carrying_out(home: Home, plan: Plan) -> Iterator[None]:
             _stage(home, plan, staging)
         yield
         # Removals first: where letter case is ignored, a skill's new name may be its old one.
-        for name, action in sorted(plan.actions.items(), key=lambda pair: pair[1] != "removed"):
-            if action != "installed":
-                (home.skills / name).rename(staging / "old" / name)
-            if action != "removed":
-                (staging / "new" / name).rename(home.skills / name)
+        for name in sorted(plan.actions, key=lambda name: plan.actions[name] != "removed"):
+            _swap(home, plan, name, staging)
         if plan.after != skills.manifest(home):
             skills.write(home, plan.after)
     finally:
@@ -92,10 +91,13 @@ def carrying_out(home: Home, plan: Plan) -> Iterator[None]:
 
 
 def _stage(home: Home, plan: Plan, staging: Path) -> None:
-    files.make_folder(staging / "old")
-    for file in plan.files:
+    def write(file: File) -> None:
         # Durable, or a power cut could leave empty files that would pass for the user's edits.
         files.write(staging / "new" / file.path, file.content, mode=0o700 if file.executable else 0o600)
+
+    files.make_folder(staging / "old")
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        list(pool.map(write, plan.files))
     meanwhile = skills.manifest(home)
     for name in plan.actions:
         if digest := skills.digest(staging / "new" / name):
@@ -103,6 +105,19 @@ def _stage(home: Home, plan: Plan, staging: Path) -> None:
             meanwhile.ours[name] = [*meanwhile.ours.get(name, []), digest]
         meanwhile.versions.pop(name, None)
     skills.write(home, meanwhile)
+
+
+def _swap(home: Home, plan: Plan, name: str, staging: Path) -> None:
+    path, action = home.skills / name, plan.actions[name]
+    found = skills.digest(path)
+    if found not in (None, plan.replaced[name]):  # the user saved it while the rest was being written
+        plan.after.clashes[name] = "kept" if action == "removed" else "edited"
+        del plan.actions[name]
+        return
+    if found:
+        path.rename(staging / "old" / name)
+    if action != "removed":
+        (staging / "new" / name).rename(path)
 
 
 def _users_skills(home: Home, known: Manifest) -> dict[str | None, str]:

@@ -12,7 +12,7 @@ from watcher.core.language import later
 from watcher.desired import folder
 from watcher.source.failures import RejectedError
 from watcher.source.installing import File, Skill
-from watcher.source.repository import Entry, Object
+from watcher.source.repository import MISSING, Entry, Object
 
 MAX_FILES = 20_000
 MAX_BYTES = 100 * 2**20
@@ -83,7 +83,8 @@ class _Tree:
     def entries(self) -> list[Entry]:
         tree = self.commit
         if self.root:
-            [found] = self.repository.objects([f"{self.commit}:{self.root}"])
+            is_inside = ".." not in self.root.split("/")
+            [found] = self.repository.objects([f"{self.commit}:{self.root}"]) if is_inside else [MISSING]
             if found.kind != "tree":
                 fix = later("Restore it, or follow another with source set --path.")
                 raise RejectedError(later("it has no folder {path}"), fix, path=self.root)

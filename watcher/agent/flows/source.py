@@ -75,8 +75,9 @@ class SourceFlow(Flow):
         info.add_metric([known.current or "", source.ref or "HEAD"], 1)
         yield info
         age = max(0, time.time() - (record.synced_at(self.home) or self.started_at))
+        is_up = bool(known.current) and not known.failure
         for name, meaning, value in (
-            ("up", "0 if the last sync failed or its commit was rejected.", not known.failure),
+            ("up", "1 if the last sync left a commit in force, and did not fail.", is_up),
             ("age_seconds", "Time since the last good sync.", age),
             ("interval_seconds", "The time set between syncs.", source.interval),
             ("suspended", "1 while suspended or pinned by a rollback.", known.suspended or known.pinned),
