@@ -11,7 +11,7 @@ from tests.rig.watcher import declare
 from watcher.core import files
 from watcher.core.problems import WatcherError
 from watcher.desired import team
-from watcher.operations import source_settings, source_status, source_sync
+from watcher.operations import history, source_settings, source_status, source_sync
 
 
 def on_disk(home):
@@ -35,6 +35,11 @@ def test_skills_are_installed_updated_and_pruned(home, machine, remote):
     remote.push(in_repository({"x/SKILL.md": skill("x", "New."), "x/deep/data.yaml": None, "flat.md": None}))
     assert source_sync.sync(home).skills == {"x": "updated", "flat.md": "removed"}
     assert on_disk(home) == {"x/SKILL.md": skill("x", "New."), "x/run.sh": "echo"}
+    [entry] = history.entries(home, 1)
+    assert [(each["name"], each["action"]) for each in entry["changes"]] == [
+        ("flat.md", "removed"),
+        ("x", "updated"),
+    ]
     assert os.access(home.skills / "x/run.sh", os.X_OK)
 
     before = (home.skills / "x/SKILL.md").stat().st_ino

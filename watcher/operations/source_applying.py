@@ -157,7 +157,7 @@ def apply(home: Home, source: Source, fetched: Snapshot, known: record.Record) -
         known.unfinished = fetched.commit
         record.write(home, known)
         team.write(home, _revision(fetched))
-    outcome = reconciling.apply(home, "commit")
+    outcome = reconciling.apply(home, "commit", also=_skill_changes(plan))
     if known.current != fetched.commit or not known.revision:
         details = (fetched.subject, fetched.committed_at, fetched.parent)
         known.remember(record.Applied(fetched.commit, *details, applied_at=time.time()))
@@ -173,12 +173,16 @@ def drop(home: Home) -> Report:
     plan = installing.plan(home, {})
     with installing.carrying_out(home, plan):
         team.write(home, None)
-    outcome = reconciling.apply(home, "command")
+    outcome = reconciling.apply(home, "command", also=_skill_changes(plan))
     record.forget(home)
     skills.write(home, skills.Manifest())  # a skill that was kept is mentioned this once
     folders.clear(home)
     problems = [*outcome.problems, *source_status.clash_problems(home, plan.after)]
     return _report(None, outcome.changes, plan, problems)
+
+
+def _skill_changes(plan: installing.Plan) -> list[Change]:
+    return [Change("skill", name, action) for name, action in sorted(plan.actions.items())]
 
 
 def _revision(fetched: Snapshot | None) -> team.Revision | None:

@@ -1,7 +1,6 @@
 """Where the source keeps its own files, and how it clears a folder away."""
 
 import os
-import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,8 @@ def state(home: Home) -> Path:
 def erase(folder: Path) -> None:
     if not folder.exists():
         return
+    import shutil  # slow to import, and status reads this module
+
     if os.name == "nt":  # git's objects are read-only, and Windows will not delete such files
         for each in folder.rglob("*"):
             each.chmod(stat.S_IRWXU)
