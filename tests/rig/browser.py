@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 from tests.rig.waiting import require
-from tests.rig.watcher import Cli
+from watcher.operations import presence
+from watcher.operations.page import sign_in_link
 
 PATIENCE_MS = 45_000
 
@@ -39,6 +40,7 @@ def tab(browser, **options):
 
 
 def sign_in(page, home):
-    page.goto(Cli(home).json("open", "--no-browser")["url"])
+    page.goto("about:blank")
+    page.goto(sign_in_link(home, presence.running(home).listen))
     page.locator(".view").wait_for()
     return page

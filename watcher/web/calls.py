@@ -66,6 +66,10 @@ class Call:
             raise WatcherError(Problem(tr(_EXPECTED[kind]), key=key))
         return value
 
+    def nullable(self, key: str, kind: type[Value]) -> Value | None:
+        """For a key whose `null` unsets something, so that leaving it out must not."""
+        return self.optional(key, kind) if key in self.body else self.required(key, kind)
+
     def optional(self, key: str, kind: type[Value]) -> Value | None:
         return None if self.body.get(key) is None else self.required(key, kind)
 

@@ -84,7 +84,9 @@ Responder = Callable[[Request], Awaitable[Response]]
 def create(agent: Agent) -> list[Route]:
     async def sign_in(request: Request) -> Response:
         call = calls.Call(agent.home, request, await calls.read_body(request))
-        return replies.data({"token": access.sign_in(agent.home, call.required("code", str))})
+        token = access.sign_in(agent.home, call.required("code", str))
+        access.revoke(agent.home, calls.token_of(request))  # the browser's earlier one, which it now forgets
+        return replies.data({"token": token})
 
     async def follow(request: Request) -> Response:
         return events.stream(agent, calls.token_of(request))

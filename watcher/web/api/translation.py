@@ -15,11 +15,11 @@ def list_models(call: Call) -> dict[str, Any]:
 
 
 def choose_language(call: Call) -> Outcome:
-    return models.set_language(call.home, call.optional("language", str), ORIGIN, call.dry_run)
+    return models.set_language(call.home, call.nullable("language", str), ORIGIN, call.dry_run)
 
 
 def choose_model(call: Call) -> Outcome:
-    return models.use(call.home, call.optional("model", str), ORIGIN, call.dry_run)
+    return models.use(call.home, call.nullable("model", str), ORIGIN, call.dry_run)
 
 
 def again(call: Call) -> dict[str, Any]:

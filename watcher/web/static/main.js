@@ -17,6 +17,7 @@ import * as usage from "./views/usage.js";
 
 const VIEWS = { servers, skills, usage, history: historyView };
 const NOTICE_PAUSE_MS = 500;
+const MINUTE_MS = 60_000;
 
 let connection = "connecting";
 let shown = null;
@@ -70,13 +71,15 @@ function coalesced(work) {
 
 const loadView = coalesced(async () => {
   const { view, name } = route();
+  const isElsewhere = view !== shown?.view || name !== shown.name;
   try {
     shown = { view, name, data: await VIEWS[view].load(name) };
   } catch (error) {
     if (error.status === 401) connection = "signed out";
     // With the agent gone, what was last shown is worth more than an error.
-    else if (error.status !== 0 || shown?.view !== view) shown = { view, error };
+    else if (error.status !== 0 || shown?.view !== view) shown = { view, name, error };
   }
+  if (isElsewhere) scrollTo(0, 0);
   draw();
 });
 
@@ -88,7 +91,6 @@ const loadProblems = coalesced(async () => {
 
 /** The view first: the agent answers one request sooner than two. */
 async function load({ view = true } = {}) {
-  if (document.hidden && shown) return;
   if (view) await loadView();
   loadProblems();
 }
@@ -118,9 +120,9 @@ function focusSearch(event) {
 
 page.addEventListener("redraw", draw);
 page.addEventListener("reload", () => load());
-document.addEventListener("visibilitychange", () => load());
 document.addEventListener("keydown", focusSearch);
 addEventListener("hashchange", () => (location.hash.startsWith("#/sign-in/") ? location.reload() : load()));
+setInterval(draw, MINUTE_MS); // for "5 minutes ago"
 
 await useSignInLink();
 api.follow(onEvent);

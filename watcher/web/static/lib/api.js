@@ -42,12 +42,29 @@ export async function signIn(code) {
 /** Reports each event by name: a flow's, "connected", "lost", and lastly "signed out". */
 export async function follow(report) {
   for (;;) {
-    const reply = await fetch("api/events", { headers: headers() }).catch(() => null);
+    const signal = await untilHidden();
+    const reply = await fetch("api/events", { headers: headers(), signal }).catch(() => null);
     if (reply?.status === 401) return report("signed out");
     if (reply?.ok) await readEvents(reply.body, report).catch(() => null);
+    if (signal.aborted) continue;
     report("lost");
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
+}
+
+/**
+ * Waits for this tab to show, and gives a signal for when it no longer does. A browser allows six connections
+ * to one address, so streams held by forgotten tabs would starve the one in use.
+ */
+async function untilHidden() {
+  if (document.hidden) await new Promise(onNextVisibilityChange);
+  const controller = new AbortController();
+  onNextVisibilityChange(() => controller.abort());
+  return controller.signal;
+}
+
+function onNextVisibilityChange(listener) {
+  document.onvisibilitychange = listener;
 }
 
 async function readEvents(body, report) {

@@ -12,8 +12,8 @@ export function switchLanguage() {
 /** The template in the current language, with its `{names}` filled in. "one|many" goes by `count`. */
 export function t(template, values = {}) {
   const forms = (language === "en" ? template : (chinese[template] ?? template)).split("|");
-  return forms.at(values.count === 1 ? 0 : -1).replace(/\{(\w+)\}/g, (_, name) => {
-    return typeof values[name] === "number" ? number(values[name]) : values[name];
+  return forms.at(values.count === 1 ? 0 : -1).replace(/\{(\w+)\}/g, (placeholder, name) => {
+    return typeof values[name] === "number" ? number(values[name]) : (values[name] ?? placeholder);
   });
 }
 
@@ -53,7 +53,8 @@ export function ago(seconds) {
 
 export function languageName(tag) {
   try {
-    return new Intl.DisplayNames([tag], { type: "language" }).of(tag);
+    const byScript = { "zh-CN": "zh-Hans", "zh-TW": "zh-Hant" }[tag] ?? tag;
+    return new Intl.DisplayNames([tag], { type: "language" }).of(byScript);
   } catch {
     return tag;
   }

@@ -71,6 +71,18 @@ export function prose(text) {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 }
 
+/** The last parts of a path, with the whole of it as a tooltip. */
+export function shortPath(path, parts) {
+  return h(
+    "code",
+    { title: path },
+    path
+      .split(/(?<=[\\/])/)
+      .slice(-parts)
+      .join(""),
+  );
+}
+
 /** Columns are `[label, class]`; the class also goes on each cell, for alignment and narrow windows. */
 export function table(name, columns, rows) {
   const headings = columns.map(([label, kind]) => h("th", { scope: "col", class: kind }, label));

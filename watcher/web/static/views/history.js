@@ -73,7 +73,7 @@ function change({ kind, name, action: done, details }) {
   const kinds = {
     server: t("Server"),
     skill: t("Skill"),
-    translation: t("Translation"),
+    translation: t("Translation setting"),
     profile: t("Profile"),
   };
   const verbs = {

@@ -34,7 +34,7 @@ const masks = (settings) => JSON.stringify(settings).split("***").length - 1;
 function settingsForm(settings, profiles) {
   const hint = masks(settings)
     ? t("`***` stands for a stored value. Leave it to keep that value.")
-    : t("Write `${NAME}` to take a secret from DSH's environment.", { NAME: "{NAME}" });
+    : t("Write `${NAME}` to take a secret from DSH's environment.");
   const kinds = { command: commandFields(settings, hint), url: urlFields(settings, hint) };
   const rest = otherFields(settings, profiles);
   const original = "url" in settings ? "url" : "command";

@@ -57,10 +57,7 @@ function marks({ origin, bundle, places, transport }, { profiles }) {
 
 function places(server) {
   const place = (each) => each.profile && h("span.place", each.profile, stateOf(each));
-  const file =
-    server.file &&
-    h("code.one-line", { title: server.file }, `${server.file.split(/[\\/]/).at(-1)}:${server.line}`);
-  return h(".places.small.muted", server.places.map(place), file);
+  return server.places.length > 1 && h(".places.small.muted", server.places.map(place));
 }
 
 function controls(server, { profiles, version }) {

@@ -81,10 +81,7 @@ function summary({ servers, profiles }) {
 
 function adoptionOffer(servers) {
   const count = servers.filter((server) => server.origin === "hand-written").length;
-  const cause = t(
-    "One server is a hand-written row in DSH's config.|{count} servers are hand-written rows in DSH's config.",
-    { count },
-  );
+  const cause = t("{count} servers are hand-written rows in DSH's config", { count });
   const offer = { severity: "hint", cause, fix: t("Adopt them to edit and switch them here.") };
   return (
     count > 1 &&

@@ -3,7 +3,7 @@
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { t } from "../lib/words.js";
-import { badge, button, empty, iconButton, prose, toggle } from "../parts/controls.js";
+import { badge, button, empty, iconButton, prose, shortPath, toggle } from "../parts/controls.js";
 import { action, dialog, toast } from "../parts/feedback.js";
 import { icon } from "../parts/icons.js";
 import { capitalised, notice } from "../parts/notices.js";
@@ -48,7 +48,10 @@ export function reader(skill) {
   const body = h(".markdown");
   body.innerHTML = skill.html; // rendered by the agent, which lets no HTML of the skill's through
   const title = h(".actions", h("h2", name), stateMark(skill), translationMark(translation));
-  const facts = [t("Loaded once|Loaded {count} times", { count: loads }), path && [" · ", h("code", path)]];
+  const facts = [
+    t("Loaded once|Loaded {count} times", { count: loads }),
+    path && [" · ", shortPath(path, 4)],
+  ];
   const trouble = !reading.original && translation.reason;
   return [
     back,
@@ -65,10 +68,10 @@ function controls(skill) {
   const id = idOf(skill);
   const reveal = () => api.call("POST", api.path`skills/${id}/reveal`);
   const remove = async () => {
-    await api.call("DELETE", api.path`skills/${id}`);
+    const removed = await api.call("DELETE", api.path`skills/${id}`);
     location.hash = "#/skills";
     const undo = async () => {
-      await restore(skill.name);
+      await restore(removed.path);
       toast(t("{name} is back.", skill));
     };
     toast(t("{name} is in the trash.", skill), {

@@ -40,6 +40,7 @@ export function draw({ groups, settings, trash, chosen }, id) {
   }
   const box = searchBox(t("Search skills"), search, (text) => {
     search = text;
+    for (const key of collapsed) if (key !== TRASH) collapsed.delete(key); // or a match could stay out of sight
     reload();
   });
   const nothing = !count && search && empty("search", t("Nothing matches"), t("Try fewer words."));

@@ -2,7 +2,7 @@ import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { flip, redraw } from "../lib/page.js";
 import { ago, t } from "../lib/words.js";
-import { badge, button, disclosure, Pager, table, toggle } from "../parts/controls.js";
+import { badge, button, disclosure, Pager, shortPath, table, toggle } from "../parts/controls.js";
 import { action, dialog } from "../parts/feedback.js";
 import { preferred, reading, readingSwitch, translationMark } from "../parts/translated.js";
 import { translateAgain } from "./translation.js";
@@ -13,7 +13,7 @@ const opened = new Set();
 export function toolList(server, listed) {
   if (!listed) return null;
   if (listed.error) return h("p.bad", listed.error.message);
-  const { name } = server;
+  const { name, file, line } = server;
   const { tools, live, seen } = listed;
   const isTranslated = reading.original || tools.some((tool) => tool.translation);
   const again = isTranslated && button(t("Translate again"), translateAgain(name), { kind: "quiet" });
@@ -24,7 +24,7 @@ export function toolList(server, listed) {
   );
   const header = h(
     "header",
-    h("span.muted", caption(tools.length, live, seen)),
+    h("span.muted", caption(tools.length, live, seen), file && [" · ", shortPath(`${file}:${line}`, 2)]),
     h(".actions", test, again, isTranslated && readingSwitch()),
   );
   const lines = pager.first(tools, name).map((tool) => toolLine(server, tool));

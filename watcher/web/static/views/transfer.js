@@ -133,6 +133,9 @@ export async function adopt(names) {
     title: names ? t("Adopt {name}", { name: names[0] }) : t("Adopt all"),
     content: [h("p", explanation), problems.map((each) => notice(each)), changes],
     verb: t("Adopt"),
-    submit: () => api.call("POST", "adopt", { body: { names } }),
+    submit: async () => {
+      const done = await api.call("POST", "adopt", { body: { names } });
+      if (done.problems.length) throw new Error(done.problems.map((each) => each.message).join("\n"));
+    },
   });
 }

@@ -105,7 +105,7 @@ function chart(days, counts) {
 function calls(key, label, counts, named, context) {
   const headings = [
     [label],
-    [t("Last 14 days"), "trend wide-only"],
+    [t("Last 14 days"), "trend"],
     [t("Calls"), "number"],
     [t("Failed"), "number"],
     [t("Mean time"), "number wide-only"],
