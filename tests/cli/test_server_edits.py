@@ -210,7 +210,6 @@ def test_another_bundles_row_is_switched_but_not_removed(cli, home, dsh, servers
     assert "belongs to the bundle theirs" in cli("server", "remove", "theirs", "--yes", status=1).text
     assert "is disabled" in cli("server", "disable", "theirs").text
     assert "is connected" in cli("server", "enable", "theirs").text
-    assert not state.load(home).overlays
 
 
 def test_twenty_at_once_lose_nothing(cli, home, dsh, servers):

@@ -87,7 +87,7 @@ def test_a_terminal_is_asked_for_what_the_file_does_not_say(cli, home, tmp_path)
         '{"command": "x", "cwd": "site", "env": {"KEY": "hunter2"}}'
     )
     keyboard, terminal = os.openpty()
-    with open(keyboard, "wb", buffering=0) as typed, open(terminal, "rb") as stdin:
+    with os.fdopen(keyboard, "wb", buffering=0) as typed, os.fdopen(terminal, "rb") as stdin:
         typed.write(f"shop\n{tmp_path}\ny\n".encode())
         subprocess.run([*cli.command, "import", path], stdin=stdin, check=True)
     expected = {"command": "x", "cwd": str(tmp_path / "site"), "env": {"KEY": "${SHOP_KEY}"}}

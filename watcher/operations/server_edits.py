@@ -86,9 +86,9 @@ def set_enabled(
         desired = state.load(home)
         rows = [] if name in desired.servers else foreign_rows(home).get(name, {}).values()
         if rows and all(row.bundle for row in rows):
-            needs_entry = any(row.enabled != enabled for row in rows)
-            edit = Edit(("servers", name, "enabled"), enabled) if needs_entry else Edit(("servers", name))
-            return editing.change(home, [edit], origin, dry_run, version)
+            is_already = name not in desired.overlays and all(row.enabled == enabled for row in rows)
+            edits = [] if is_already else [Edit(("servers", name, "enabled"), enabled)]
+            return editing.change(home, edits, origin, dry_run, version)
         return _revise(home, name, switch, origin, dry_run, version)
 
 
