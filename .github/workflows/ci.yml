@@ -42,8 +42,7 @@ jobs:
       - name: Install the real parts that the tests use
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install -y bubblewrap fonts-noto-cjk prometheus prometheus-pushgateway tmux
+          .ci/install-tools
           # Ubuntu otherwise keeps bubblewrap, DSH's sandbox, from starting.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           npm ci
@@ -54,9 +53,10 @@ jobs:
           ruff format --check
           mypy
           lint-imports
+          node_modules/.bin/biome ci .
       - name: Test everything
         if: runner.os == 'Linux'
-        run: python -m pytest -n auto
+        run: python -m pytest -n auto --dist loadfile
 
       - name: Install with pipx and uv, then use, upgrade and remove, on the real DSH
         run: python -m pytest tests/installation/test_installed.py -m slow -k "${{ matrix.python }}"

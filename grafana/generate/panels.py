@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from itertools import count
 from string import ascii_uppercase
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from grafana_foundation_sdk.builders import bargauge, common, dashboard, prometheus, stat, table, timeseries
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+from grafana_foundation_sdk.models.table import Options as TableOptions
 
 from grafana.generate import queries
 
@@ -118,7 +119,8 @@ def listing(
 ) -> table.Panel:
     """A table with a row for each set of `labels` (label: heading), and a column for each query."""
     panel = _place(table.Panel(), title, about, width).filterable(True).no_value("-")
-    panel.build().options.footer = None  # the SDK's default, which Grafana's schema no longer has
+    # The SDK adds a footer, which Grafana's schema no longer has.
+    cast(TableOptions, panel.build().options).footer = None
     headings = dict(labels)
     for letter, column in zip(ascii_uppercase, columns, strict=False):
         panel.with_target(_target(column.query, letter).instant().format(PromQueryFormat.TABLE))

@@ -25,6 +25,8 @@ from tests.rig.watcher import Agent, declare
 from watcher.core import files
 from watcher.dsh.home import Home
 
+pytestmark = pytest.mark.timeout(600)  # the first test waits for the whole fleet to start
+
 DOCS = Path(__file__).parents[2] / "docs"
 VARIABLES = {"$machine": ".*", "$server": ".*", "$__range": "1h", "$__rate_interval": "1h"}
 
