@@ -73,3 +73,14 @@ def test_an_http_server_that_answers_again_does_not_wait_for_dsh(home, dsh, serv
     agent.start()
     wait_for(lambda: entry(home, "a")["state"] == "connected")
     assert "Restarting a in web: it answers again" in agent.output
+
+
+def test_an_http_server_that_dies_is_shown_as_down_and_returns(home, dsh, servers, agent):
+    server = servers.http()
+    scenes.running(dsh, {"a": server.settings()})
+    server.stop()
+    wait_for(lambda: entry(home, "a")["cause"] == "refused")
+    assert entry(home, "a")["state"] == "unreachable"
+    server.start()
+    agent.start()
+    wait_for(lambda: entry(home, "a")["state"] == "connected")

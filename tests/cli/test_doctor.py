@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.rig import scenes
 from tests.rig.dsh import PROGRAM
 from tests.rig.watcher import declare, make_profile
 from watcher.core import files
@@ -40,6 +41,13 @@ def test_missing_mounts_are_found(cli, home):
     assert "files are missing" in findings(home, "mounts")[0].cause
 
 
+def test_a_dsh_without_the_bridge_is_found(cli, home, dsh):
+    dsh.sdk()  # this profile rereads nothing while it runs
+    cli("apply")
+    (problem,) = findings(home, "mounts")
+    assert "restart DSH" in problem.fix
+
+
 def test_commands_and_variables_are_checked_in_dsh_not_here(cli, home, dsh, tmp_path, monkeypatch):
     files.write(tmp_path / "bin" / "only-there", "#!/bin/sh\n", mode=0o700)
     dsh.create_profile()
@@ -53,6 +61,7 @@ def test_commands_and_variables_are_checked_in_dsh_not_here(cli, home, dsh, tmp_
     declare(home, {"servers": declared})
     cli("apply")
     web = dsh.web(env={"IN_DSH": "1", "PATH": f"{tmp_path / 'bin'}:/usr/bin:/bin"})
+    scenes.settled(dsh, web)
     monkeypatch.setenv("IN_SHELL", "1")
 
     def found():
@@ -70,7 +79,7 @@ def test_a_bridge_from_another_install_asks_for_a_restart(cli, home, dsh):
     manifest = dsh.create_profile() / "node_modules" / "dsh-watcher-bundle" / "package.json"
     cli("apply")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": "0.0.9"}))
-    dsh.web()
+    scenes.settled(dsh, dsh.web())
     (problem,) = findings(home, "versions")
     assert "0.0.9" in problem.cause
     assert "restart DSH to apply" in problem.fix

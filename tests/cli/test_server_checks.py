@@ -2,11 +2,11 @@ import sys
 
 import pytest
 
-from tests.rig import scenes
+from tests.rig import scenes, skills
 from tests.rig.servers import row
 from tests.rig.watcher import declare, make_profile
 from watcher.core import files
-from watcher.operations import server_checks, status
+from watcher.operations import reconciling, server_checks, status
 
 
 def probe(cli, home, settings, *args, **options):
@@ -154,3 +154,23 @@ def test_an_unknown_name_suggests_the_nearest(cli, home, command):
 @pytest.mark.parametrize("timeout", ["0", "soon", "", "2d"])
 def test_a_bad_timeout_is_wrong_usage(cli, timeout):
     assert "such as 30s" in cli("server", "probe", "a", "--timeout", timeout, status=2).stderr
+
+
+def test_descriptions_are_translated_unless_the_original_is_asked_for(cli, home, dsh, servers, model):
+    model.default = skills.translate
+    scenes.running(dsh, {"a": servers.stdio(tools="slow").settings()})
+    declare(home, {"translation": {"language": "zh-CN"}}, "translation.yaml")
+    assert "1 tool not fully translated" in cli("server", "tools", "a").stderr
+
+    cli("translate")
+    shown = cli("server", "tools", "a", "slow").stdout
+    assert skills.chinese("Answer after a while.") in shown
+    assert skills.chinese("How long to take.") in shown
+    assert cli("server", "tools", "a", "--original").stdout == "slow  Answer after a while.\n"
+
+
+def test_the_first_server_of_a_running_dsh_is_waited_for(home, dsh, servers):
+    dsh.web()
+    declare(home, {"servers": {"a": servers.stdio().settings()}})
+    reconciling.apply(home, "command")
+    assert [each.state for each in server_checks.settle(home, ["a"], timeout=60)] == ["connected"]

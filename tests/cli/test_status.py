@@ -94,7 +94,7 @@ def test_each_way_to_be_down_has_its_reason(cli, home, dsh, servers, tmp_path):
     scenes.prepare(dsh, declared | {"no-tools": servers.stdio(tools="").settings()})
     anonymous = {key: value for key, value in row("no-id", signed_in).items() if key != "id"}
     dsh.write_patch("web", row("taken", signed_in), anonymous)
-    dsh.web()
+    scenes.settled(dsh, dsh.web())
 
     wait_for_state(cli, "given-up", "failed")
     found = entries(cli)
@@ -125,8 +125,7 @@ def test_two_processes_share_a_profile_and_a_dead_one_is_not_believed(cli, home,
 
 def test_watch_shows_a_reconnect(cli, home, dsh, servers, tmp_path):
     server, log = servers.stdio(), tmp_path / "watch.txt"
-    scenes.prepare(dsh, {"a": server.settings()})
-    web = dsh.web()
+    web = scenes.running(dsh, {"a": server.settings()})
 
     def changes():
         return [line[10:] for line in log.read_text().partition("Ctrl-C ends it.\n")[2].splitlines()]

@@ -134,7 +134,7 @@ class Web(_Process):
         return self
 
     def is_up(self):
-        """DSH prints its address once every row has started."""
+        """DSH prints its address when it serves. `scenes.settled` waits for its MCP servers too."""
         assert self.process.poll() is None, self.output
         return self.url in self.output
 

@@ -1,7 +1,9 @@
 """Set-ups that many tests begin with."""
 
+from tests.rig.waiting import wait_for
 from tests.rig.watcher import declare
 from watcher.core import files
+from watcher.dsh import reports
 from watcher.operations import reconciling
 
 
@@ -16,4 +18,16 @@ def prepare(dsh, declared, profile="web"):
 def running(dsh, declared, **options):
     """`dsh web`, once it has tried each of these servers."""
     prepare(dsh, declared)
-    return dsh.web(**options)
+    return settled(dsh, dsh.web(**options))
+
+
+def settled(dsh, process):
+    def is_settled(report):
+        return (
+            report.pid == process.pid
+            and report.booted
+            and all(row.phase != "starting" for row in report.rows)
+        )
+
+    wait_for(lambda: any(map(is_settled, reports.live(dsh.home))), timeout=120)
+    return process

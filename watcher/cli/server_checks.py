@@ -14,7 +14,7 @@ from watcher.core import durations
 from watcher.dsh.home import Home
 from watcher.operations import server_checks
 from watcher.operations.server_checks import Settled
-from watcher.servers import states
+from watcher.servers import causes, states
 
 Json = dict[str, Any]
 
@@ -123,21 +123,26 @@ def _show_tools(shown: Json, /) -> None:
         return
     if not shown["live"]:
         age = durations.rough(time.time() - shown["seen"])
-        output.line(
-            Styled(f"{name} is not connected. This is its last known list, from {age} ago.", dim=True),
-            err=True,
-        )
+        _remark(f"{name} is not connected. This is its last known list, from {age} ago.")
     if not shown["tools"]:
         output.line(f"{name} has no tools.")
         return
     output.table([], ([tool["name"], _summary(tool)] for tool in shown["tools"]))
+    if shown["projects"]:
+        _remark(f"Offered only in conversations under {', '.join(shown['projects'])}.")
+    if waiting := [tool for tool in shown["tools"] if tool["translation_state"] in ("pending", "failed")]:
+        why = waiting[0]["translation_reason"] or "run `dsh-watcher translate`"
+        _remark(f"{count(len(waiting), 'tool')} not fully translated: {why}")
+
+
+def _remark(text: str) -> None:
+    output.line(Styled(text, dim=True), err=True)
 
 
 def _summary(tool: Json) -> Styled:
     first_paragraph = _description(tool).strip().partition("\n\n")[0]
-    text = "(hidden) " * tool.get("hidden", False) + " ".join(first_paragraph.split())
-    text = text if len(text) <= SUMMARY_LENGTH else text[: SUMMARY_LENGTH - 1] + "…"
-    return Styled(text, dim=tool.get("hidden", False))
+    is_hidden = tool.get("hidden", False)
+    return Styled(causes.one_line("(hidden) " * is_hidden + first_paragraph, SUMMARY_LENGTH), dim=is_hidden)
 
 
 def _show_tool(tool: Json, /) -> None:

@@ -13,6 +13,7 @@ from watcher.core import durations
 from watcher.core.problems import Problem
 from watcher.dsh.home import Home
 from watcher.operations import status as operation
+from watcher.servers import causes
 
 Json = dict[str, Any]
 
@@ -101,7 +102,6 @@ def _profile(profile: Json) -> str:
 
 def _show_table(entries: list[Json], *, with_profile: bool = False, indent: str = "") -> None:
     def cells(entry: Json) -> list[str | Styled]:
-        target = " ".join(entry["target"].split())
         return [
             entry["name"],
             *([entry["profile"] or "-"] if with_profile else []),
@@ -109,7 +109,7 @@ def _show_table(entries: list[Json], *, with_profile: bool = False, indent: str 
             _tools(entry),
             entry["bundle"] or entry["origin"],
             entry["transport"].removeprefix("streamable-"),
-            target if len(target) <= TARGET_LENGTH else target[: TARGET_LENGTH - 1] + "…",
+            causes.one_line(entry["target"], TARGET_LENGTH),
         ]
 
     headings = [
@@ -128,7 +128,10 @@ def _show_table(entries: list[Json], *, with_profile: bool = False, indent: str 
     ]
     names_by_reason: dict[tuple[str, str], list[str]] = {}
     for entry in explained:
-        names_by_reason.setdefault((entry["state"], entry["reason"]), []).append(entry["name"])
+        label = (
+            f"{entry['name']} ({entry['profile']})" if with_profile and entry["profile"] else entry["name"]
+        )
+        names_by_reason.setdefault((entry["state"], entry["reason"]), []).append(label)
     if names_by_reason:
         output.line()
     for (state, reason), names in names_by_reason.items():

@@ -13,10 +13,10 @@ from watcher.clients import literals
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
 from watcher.desired import state
-from watcher.dsh import reports
+from watcher.dsh import launches, reports
 from watcher.dsh.home import Home
 from watcher.dsh.reports import Report
-from watcher.operations import presence, status, versions
+from watcher.operations import presence, skills, status, versions
 from watcher.servers import inspection, roster
 from watcher.servers.roster import Member, Roster
 
@@ -59,7 +59,7 @@ def examine(home: Home) -> list[Check]:
     return [
         _home(home, rosters),
         _versions(home, live, take("version")),
-        _mounts(rosters, take("mount", "drift")),
+        _mounts(home, rosters, take("mount", "drift")),
         _requirements(home, rosters),
         Check("env", tr("DSH's .env"), str(home.env_file), list(inspection.env_file(home.env_file, live))),
         Check(
@@ -70,6 +70,7 @@ def examine(home: Home) -> list[Check]:
         ),
         Check("secrets", tr("Plain-text secrets"), "", [each for m in members for each in _secrets(home, m)]),
         _watch_limits(home, take("polling")),
+        Check("skills", tr("Skills"), "", skills.problems(home)),
         Check("files", tr("Desired state and the agent"), str(home.watcher), standing),
     ]
 
@@ -123,7 +124,7 @@ def _installed_dsh(home: Home) -> str | None:
     return version if version[:1].isdigit() else None  # Debian has another program of that name
 
 
-def _mounts(rosters: list[Roster], found: list[Problem]) -> Check:
+def _mounts(home: Home, rosters: list[Roster], found: list[Problem]) -> Check:
     mounted = [each.profile.name for each in rosters if each.profile and each.profile.is_mounted]
     for profile in (each.profile for each in rosters if each.profile):
         if profile.is_mounted and not (profile.include.exists() and (profile.bundle / "bridge.mjs").exists()):
@@ -132,6 +133,10 @@ def _mounts(rosters: list[Roster], found: list[Problem]) -> Check:
     if not mounted and not found and any(each.profile for each in rosters):
         cause = tr("no profile is mounted, so DSH has none of the declared servers")
         found.append(Problem(cause, tr("Run `dsh-watcher mount`."), kind="mount", severity="warning"))
+    if mounted and not any(each.reports for each in rosters) and launches.is_launched(home):
+        cause = tr("DSH is running, but has not loaded the bridge")
+        fix = tr("Check that its profile is mounted, then restart DSH to apply.")
+        found.append(Problem(cause, fix, kind="mount", severity="warning"))
     return Check("mounts", tr("Mounts"), ", ".join(mounted), found)
 
 

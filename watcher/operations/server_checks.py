@@ -9,7 +9,7 @@ from typing import Any
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
 from watcher.desired import state
-from watcher.dsh import reports, requests
+from watcher.dsh import launches, profiles, reports, requests
 from watcher.dsh.home import Home
 from watcher.servers import findings, known, probing, roster, states
 from watcher.servers.roster import Member, Roster
@@ -17,6 +17,7 @@ from watcher.servers.states import Verdict
 
 PROBE_TIMEOUT = 30.0
 _STDERR_TIMEOUT = 10.0
+_JUST_NOW = 10.0
 
 
 @dataclass
@@ -37,6 +38,8 @@ def settle(home: Home, names: Iterable[str], timeout: float = states.PATIENCE) -
 
     A name that is in no profile has no result, once DSH has dropped its row.
     """
+    if timeout and not reports.live(home) and any(map(_was_just_mounted, profiles.find(home))):
+        launches.wait_for_bridge(home)
     names, desired, started = set(names), state.load(home), time.monotonic()
     while True:
         live = reports.live(home)
@@ -58,11 +61,11 @@ def restart(
     running = [each for each in members if any(row.phase != "disabled" for _, row in each.sightings)]
     if not running:
         raise WatcherError(_nothing_to_restart(home, members[0]))
-    profiles = [member.profile.name for member in running if member.profile]
+    where = [member.profile.name for member in running if member.profile]
     if not dry_run:
-        requests.restart(home, name, profiles)
+        requests.restart(home, name, where)
     results = settle(home, [name], states.PATIENCE if wait and not dry_run else 0)
-    return [result for result in results if result.profile in profiles]
+    return [result for result in results if result.profile in where]
 
 
 def probe(
@@ -90,6 +93,10 @@ def probe(
 
 def _rosters(home: Home) -> list[Roster]:
     return roster.gather(home, state.load(home), reports.live(home))
+
+
+def _was_just_mounted(profile: profiles.Profile) -> bool:
+    return profile.is_mounted and time.time() - profile.manifest.stat().st_mtime < _JUST_NOW
 
 
 def _is_unsettled(member: Member, verdict: Verdict) -> bool:

@@ -15,6 +15,8 @@ from watcher.servers.roster import Member
 
 Json = dict[str, Any]
 
+_WORST_FIRST = ("failed", "pending", "done", "off")
+
 
 def tools(home: Home, name: str, profile: str | None = None, original: bool = False) -> Json:
     """`live` is False for a last known list, and `seen` is None when DSH has never listed any."""
@@ -29,7 +31,13 @@ def tools(home: Home, name: str, profile: str | None = None, original: bool = Fa
     described = [_describe(tool, member) for tool in sorted(found, key=lambda tool: tool.name)]
     if not original:
         _translate(home, described)
-    return {"server": name, "live": connected is not None, "seen": listed and listed.seen, "tools": described}
+    return {
+        "server": name,
+        "live": connected is not None,
+        "seen": listed and listed.seen,
+        "projects": member.settings.get("projects"),
+        "tools": described,
+    }
 
 
 def tool(home: Home, name: str, tool_name: str, profile: str | None = None, original: bool = False) -> Json:
@@ -49,6 +57,8 @@ def _describe(tool: Tool, member: Member) -> Json:
         "registered": tool.registered,
         "description": tool.description or "",
         "translation": None,
+        "translation_state": "off",
+        "translation_reason": None,
         "hidden": _is_hidden(tool, member),
         "parameters": [each._asdict() | {"translation": None} for each in parameters.of(tool.parameters)],
         "schema": tool.parameters,
@@ -73,3 +83,9 @@ def _translate(home: Home, described: list[Json]) -> None:
     translated = translation.of_texts(home, [each["description"] for each in with_text()])
     for each in with_text():
         each["translation"] = translated[each["description"]]["text"]
+    for tool in described:
+        readings = [
+            translated[each["description"]] for each in (tool, *tool["parameters"]) if each["description"]
+        ]
+        if worst := min(readings, key=lambda each: _WORST_FIRST.index(each["state"]), default=None):
+            tool.update(translation_state=worst["state"], translation_reason=worst["reason"])

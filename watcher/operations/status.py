@@ -60,11 +60,19 @@ def problems(home: Home) -> list[Problem]:
 
 
 def _problems(home: Home, desired: DesiredState, live: list[Report]) -> list[Problem]:
-    from watcher.operations import presence, push, reconciling, source_status, usage_problems, versions
+    from watcher.operations import (
+        presence,
+        push,
+        reconciling,
+        source_status,
+        translation_problems,
+        usage_problems,
+        versions,
+    )
 
     found = _guarded(lambda home: reconciling.problems(home, desired), home)
     found += include_problems(live) + versions.problems(home, live)
-    for feature in (presence, source_status, usage_problems, push):
+    for feature in (presence, source_status, usage_problems, translation_problems, push):
         found += _guarded(feature.problems, home)
     return sorted(dict.fromkeys(found), key=lambda problem: problem.severity != "error")
 

@@ -160,5 +160,9 @@ def of_http_status(status: int) -> Cause:
 
 def excerpt(text: str) -> str:
     """One short line, masked before it is cut so that no half of a secret survives."""
-    line = " ".join(secrets.mask_text(text[:10_000]).split())
-    return line if len(line) <= DETAIL_LENGTH else line[: DETAIL_LENGTH - 1] + "…"
+    return one_line(secrets.mask_text(text[:10_000]), DETAIL_LENGTH)
+
+
+def one_line(text: str, length: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"

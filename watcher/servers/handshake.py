@@ -61,7 +61,7 @@ class Attempt:
             self.result = {
                 "seconds": seconds,
                 "protocol": client.protocol_version,
-                "implementation": info and f"{info.name} {info.version}".strip(),
+                "implementation": f"{info.name} {info.version}".strip() if info else "",
                 "tools": [tool async for tool in _tools(client)],
             }
 
@@ -83,7 +83,7 @@ class Attempt:
                 trust_env=httpx2.URL(url).host not in ("localhost", "127.0.0.1", "::1"),  # as DSH does
                 event_hooks={"response": [note]},
             ) as http,
-            streamable_http_client(url, http_client=http, terminate_on_close=True) as streams,
+            streamable_http_client(url, http_client=http) as streams,
         ):
             yield streams
 

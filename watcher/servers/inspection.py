@@ -11,6 +11,7 @@ from typing import Any
 from watcher.core import secrets, variables
 from watcher.core.language import tr
 from watcher.core.problems import Problem
+from watcher.desired import relative
 from watcher.dsh import environment, requests
 from watcher.dsh.home import Home
 from watcher.dsh.reports import Report
@@ -120,7 +121,7 @@ def _look_up_here(home: Home, names: list[str], launches: list[Launch]) -> Looku
 
 
 def _is_relative(path: str) -> bool:
-    return not (path.startswith(("${", "!!js ")) or Path(path).is_absolute())
+    return relative.is_relative(path) and not path.startswith("!!js ")
 
 
 def _looks_relative(arg: str) -> bool:

@@ -10,16 +10,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from watcher.core import secrets, variables
+from watcher.core import variables
 from watcher.core.language import tr
 from watcher.core.problems import WatcherError
 from watcher.dsh import environment, requests, rows
 from watcher.dsh.home import Home
 from watcher.servers import causes
 from watcher.servers.causes import Cause
+from watcher.servers.redaction import Redaction
 from watcher.servers.roster import Member
 
 STDERR_LINES = 20
+STDERR_LENGTH = 4000
 _TEXT_KEYS = ("command", "args", "env", "cwd", "url", "headers")
 _PLAIN_VARIABLE = re.compile(r"!!js process\.env\.([A-Za-z_]\w*)")
 
@@ -104,13 +106,7 @@ class _Launch:
         self._check_variables([each for each in references if each.name not in here])
         self.config = map_texts(self._templates, lambda text: variables.resolve(text, here))
 
-        literals = [*self.config.get("env", {}).items(), *self.config.get("headers", {}).items()]
-        self._stand_ins = {
-            value: secrets.MASK for name, value in literals if len(value) >= 8 or secrets.is_secret_name(name)
-        }
-        plain, masked = self.config.get("args", []), secrets.mask_args(self.config.get("args", []))
-        self._stand_ins |= {arg: shown for arg, shown in zip(plain, masked, strict=True) if arg != shown}
-        self._stand_ins |= {here[name]: f"${{{name}}}" for name, _ in references if name in here}
+        self._redaction = Redaction(self.config, {name: here[name] for name, _ in references if name in here})
         if "command" in self.config:
             self._place(here, folder)
 
@@ -134,32 +130,25 @@ class _Launch:
         self.config |= {"args": self.config.get("args", []), "env": env, "cwd": str(folder)}
 
     def read(self, result: dict[str, Any]) -> Probe:
-        stderr = "\n".join(self._mask(result["stderr"]).strip().splitlines()[-STDERR_LINES:])
+        in_error, in_prose = self._redaction.in_error, self._redaction.in_prose
+        # The child's cut may have left half a secret at the start. This second cut drops it.
+        stderr = "\n".join(in_error(result["stderr"])[-STDERR_LENGTH:].strip().splitlines()[-STDERR_LINES:])
         if "tools" in result:
-            tools = [tool | {"description": self._hide(tool["description"])} for tool in result["tools"]]
-            return Probe(None, result["seconds"], result["protocol"], result["implementation"], tools, stderr)
+            tools = [tool | {"description": in_prose(tool["description"])} for tool in result["tools"]]
+            return Probe(
+                None, result["seconds"], result["protocol"], in_prose(result["implementation"]), tools, stderr
+            )
         if "status" in result:
             return Probe(causes.of_http_status(result["status"]))
         if result["code"] == "command_missing" and self._dsh_finds_command():
-            return Probe(Cause("only_in_dsh", {"what": self._mask(self.config["command"])}))
-        detail = causes.excerpt(self._hide(result.get("detail", "")))
+            return Probe(Cause("only_in_dsh", {"what": in_error(self.config["command"])}))
+        detail = causes.excerpt(in_error(result.get("detail", "")))
         return Probe(Cause(result["code"], {"detail": detail}), stderr=stderr)
 
     def _dsh_finds_command(self) -> bool:
         if not self._report or "command" not in self._templates:
             return False
         return requests.look_up(self._report, launches=[launch_of(self._templates)]).commands[0]
-
-    def _mask(self, text: str) -> str:
-        return secrets.mask_text(self._hide(text))
-
-    def _hide(self, text: str) -> str:
-        """Servers echo their settings. A short value, such as `1`, counts only as a whole word."""
-        values = sorted(filter(None, self._stand_ins), key=len, reverse=True)
-        patterns = [
-            re.escape(each) if len(each) >= 8 else rf"(?<!\w){re.escape(each)}(?!\w)" for each in values
-        ]
-        return re.sub("|".join(patterns), lambda found: self._stand_ins[found[0]], text) if values else text
 
 
 def _shake_hands(home: Home, configs: list[dict[str, Any]], timeout: float) -> list[dict[str, Any]]:

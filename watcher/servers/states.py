@@ -125,7 +125,7 @@ def _last_edit(member: Member) -> float:
     """When a file on the way from the user to DSH last changed."""
     times = [0.0]
     include = member.profile.include if member.managed and member.profile else None
-    for path in filter(None, (member.place[0], include)):
+    for path in filter(None, [member.place[0], include and str(include)]):
         with contextlib.suppress(OSError):
             times.append(Path(path).stat().st_mtime)
     return max(times)
