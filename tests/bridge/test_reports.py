@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import watcher
+from tests.rig.model import call
 from tests.rig.servers import row
 from tests.rig.waiting import wait_for
 from watcher.core import files
@@ -87,6 +88,24 @@ def test_a_connection_is_followed_as_it_fails_is_given_up_returns_and_drops(
     psutil.Process(server.pids[0]).kill()
     web.row("a", connected=False, error="connection lost")
     assert web.row("a", connected=True, error=None).since > first.since
+
+
+def test_an_http_server_that_dies_is_reported_down_with_the_cause(dsh, sdk, servers):
+    server = servers.http(token="right")
+    sdk.write(
+        row("a", server.settings(headers={"Authorization": "Bearer right"})),
+        row("b", server.settings(headers={"Authorization": "Bearer wrong"}, reconnect={"enabled": False})),
+    )
+    process = dsh.sdk()
+    assert "HTTP 401" in sdk.row("b", gave_up=True).error
+    sdk.row("a", connected=True)
+
+    server.stop()
+    assert "ECONNREFUSED" in sdk.row("a", connected=False).error
+
+    server.start()
+    assert process.turn(call("mcp__a__echo", text="back")).results == ["back"]
+    sdk.row("a", connected=True, error=None)
 
 
 def test_tools_keep_their_own_names_and_their_own_server(dsh, web, servers):

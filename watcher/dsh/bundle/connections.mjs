@@ -1,6 +1,7 @@
 // Whether each row is connected. DSH keeps that to itself: a row is active even when its command does
 // not exist. Its log tells every failure and recovery, though, so a row is connected until that says no.
 
+import { followTraffic } from "./traffic.mjs";
 import { isRowFiber, nameOf, rowsOf, State } from "./tree.mjs";
 
 const LINE = /^mcp-client\([^)]*\): (.*)$/s;
@@ -29,20 +30,38 @@ export class Connections {
     life.on("internal/status", (fiber) => {
       if (!isRowFiber(fiber)) return;
       if (fiber.state === State.STARTING) this.#byFiber.delete(fiber);
-      const connection = this.of(fiber);
+      const connection = this.#of(fiber);
       if (!connection.down) connection.since = Date.now();
       changed();
     });
+    followTraffic(ctx, life, (fiber, fault) => this.#noteRequest(fiber, fault));
     // Mounted into a running DSH, the bridge has missed the log, of which DSH keeps only the errors.
     ctx.logger.buffer.forEach(hear);
     for (const entry of rowsOf(ctx)) life.run(() => this.#check(ctx, entry));
   }
 
   /** `{since, down, gaveUp, error}` */
-  of(fiber) {
-    if (!this.#byFiber.has(fiber))
+  describe(fiber) {
+    const { fault, ...connection } = this.#of(fiber);
+    if (fault && connection.error) return { ...connection, error: `${connection.error} (${fault.reason})` };
+    if (!fault?.fatal || connection.down) return connection;
+    return { ...connection, down: true, since: fault.since, error: `fetch failed (${fault.reason})` };
+  }
+
+  #of(fiber) {
+    if (!this.#byFiber.has(fiber)) {
       this.#byFiber.set(fiber, { since: Date.now(), down: false, gaveUp: false });
+    }
     return this.#byFiber.get(fiber);
+  }
+
+  #noteRequest(fiber, fault) {
+    const connection = this.#of(fiber);
+    const before = connection.fault;
+    if (fault?.reason === before?.reason) return;
+    if (before?.fatal && !fault?.fatal && !connection.down) connection.since = Date.now();
+    connection.fault = fault && { ...fault, since: before?.fatal ? before.since : Date.now() };
+    this.#changed();
   }
 
   #hear({ fiber, args: [line], ts }) {
@@ -51,7 +70,7 @@ export class Connections {
   }
 
   #record(fiber, news, time) {
-    const connection = this.of(fiber);
+    const connection = this.#of(fiber);
     if (news.down !== connection.down || news.gaveUp) connection.since = time;
     Object.assign(connection, news);
     this.#changed();

@@ -96,7 +96,7 @@ export class Reporter {
     if (isDisabled(entry)) return { phase: "disabled" };
     if (!fiber?.uid) return { phase: "starting" };
     this.#noticed.delete(entry);
-    const { since, down, gaveUp, error } = connections.of(fiber);
+    const { since, down, gaveUp, error } = connections.describe(fiber);
     if (metTakenName(fiber)) {
       // After an edit, the name is taken only until the old version of the row has stopped.
       if (!steering.rivalOf(entry) && steering.mayClaim(entry)) return { phase: "starting", since };
