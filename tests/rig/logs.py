@@ -100,12 +100,10 @@ class SessionLog:
         )
 
     def write(self, *events):
-        if self._held is not None:
-            self._held += events
-        elif events:
-            data = encode(events)
-            self.truth.decoded_bytes += len(data)
-            self.append(frame(data) if self.compressed else data)
+        data = encode(events)
+        self.truth.decoded_bytes += len(data)
+        with self.batch():
+            self._held.append(data)
 
     def append(self, data):
         with self.path.open("ab") as file:
@@ -118,8 +116,8 @@ class SessionLog:
             return
         self._held = []
         yield
-        held, self._held = self._held, None
-        self.write(*held)
+        data, self._held = b"".join(self._held), None
+        self.append(frame(data) if self.compressed else data)
 
     def event(self, kind, data, *, after=1, **more):
         self.now = max(self.now + after, int(time.time() * 1000) if self._follows_clock else 0)

@@ -59,7 +59,9 @@ def catch_up(work: passes.Pass, near: Collection[Path] | None = None) -> CaughtU
     return CaughtUp(changed, identity) if work.database.identity() == identity else catch_up(work)
 
 
-def start_offered_tools_at_zero(home: Home, database: Database) -> None:
+def start_offers_at_zero(home: Home, database: Database) -> None:
+    """So that Prometheus sees the first use of each tool and skill as an increase."""
+    from watcher.dsh import reports
     from watcher.servers import known
 
     offered = {
@@ -68,10 +70,12 @@ def start_offered_tools_at_zero(home: Home, database: Database) -> None:
         for tool in listed.tools
         if not tool.hidden
     }
-    if offered:
+    listings = filter(None, (report.skills() for report in reports.live(home)))
+    skills = [skill.name for listing in listings for skill in listing.found]
+    if offered or skills:
         from watcher.usage import tally
 
-        database.write(lambda db: tally.record_offers(db, offered))
+        database.write(lambda db: tally.record_offers(db, offered, skills))
 
 
 def back_up(database: Database) -> None:

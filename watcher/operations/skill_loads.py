@@ -12,4 +12,4 @@ def counts(home: Home) -> dict[str, int]:
             loads = database.read(queries.loads) if database.exists else {}
     except WatcherError:
         return {}
-    return {skill: count for skill, (count, _) in loads.items()}
+    return {skill: count for skill, (count, _) in loads.items() if count}

@@ -4,8 +4,6 @@ Its schema version is the number of migrations that have run. A file from a newe
 and left as it is. A damaged one is set aside, and work goes on from the daily backup, or from nothing.
 """
 
-import logging
-import shutil
 import sqlite3
 import threading
 import time
@@ -17,8 +15,6 @@ from typing import Self, TypeVar
 from watcher.core import files
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
-
-log = logging.getLogger(__name__)
 
 DAY = 86400
 BUSY_SECONDS = 30
@@ -133,7 +129,7 @@ class Database:
                 self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
             with self._draft(self.path) as draft:
                 if self.backup.exists():
-                    shutil.copyfile(self.backup, draft)
+                    files.write(draft, self.backup.read_bytes())
                 try:
                     with self._plain_errors(), closing(_open(draft)) as connection:
                         _check(connection)
@@ -158,6 +154,9 @@ class Database:
             connection.backup(copy)
 
     def _set_aside(self) -> None:
+        import logging
+
+        log = logging.getLogger(__name__)
         self.close()
         with self._replacing():
             if self._inode is not None and self._inode == _inode(self.path):  # else another process has

@@ -53,6 +53,7 @@ def summarise(db: sqlite3.Connection, today: date, since: int | None = None, onl
         "skills": {
             skill: {"calls": count, "daily": daily["skill", skill], "last_used": last}
             for skill, (count, last) in queries.loads(db, since).items()
+            if count
         },
         "tokens": queries.tokens(db, since),
     }

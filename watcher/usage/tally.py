@@ -3,7 +3,7 @@
 import sqlite3
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from watcher.dsh.logs.events import Usage
 from watcher.dsh.logs.session import Failure
@@ -114,8 +114,10 @@ def record(db: sqlite3.Connection, tallies: Sequence[Tally]) -> None:
     record_offers(db, set().union(*(tally.offered for tally in tallies)))
 
 
-def record_offers(db: sqlite3.Connection, offered: set[tuple[str, str]]) -> None:
-    """Start these tools at zero."""
+def record_offers(db: sqlite3.Connection, offered: set[tuple[str, str]], skills: Iterable[str] = ()) -> None:
+    """Start these tools and skills at zero."""
     fold = folding.Folder(db)
     rows = [(ALL_TIME, *fold.tool(*tool), SUCCESS) for tool in sorted(offered)]
     db.executemany("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, 0, 0, 0, 0)", rows)
+    names = [(ALL_TIME, fold.name("skill", skill)) for skill in skills]
+    db.executemany("INSERT OR IGNORE INTO loads VALUES (?, ?, 0, 0)", names)

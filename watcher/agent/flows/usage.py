@@ -51,7 +51,7 @@ class UsageFlow(Flow):
         paths = frozenset(path for path in due.paths if path.is_relative_to(self.home.sessions))
         everything = due.everything or not was_complete
         if everything or paths != due.paths:
-            counting.start_offered_tools_at_zero(self.home, self._database)
+            counting.start_offers_at_zero(self.home, self._database)
         work = passes.Pass(self.home, self._database, self._inputs.knowledge, True, stopping=self.stopping)
         outcome = counting.catch_up(work, None if everything else paths)
         if self.stopping.is_set():
