@@ -44,7 +44,7 @@ BODY = """\
 
 1. List the commits with `git log --oneline`
 2. Leave out what users cannot notice.
-3. Put breaking changes first, each with the way to upgrade.
+3. Put breaking changes first, with the way to upgrade.
 
 | Section | What goes there |
 | --- | --- |
@@ -60,7 +60,7 @@ PHRASES = dict(SUMMARIES.values()) | {
     "Steps": "步骤",
     "List the commits with": "列出所有提交：",
     "Leave out what users cannot notice.": "略去用户察觉不到的改动。",
-    "Put breaking changes first, each with the way to upgrade.": "把不兼容的变更放在最前，并逐条给出升级方法。",
+    "Put breaking changes first, with the way to upgrade.": "把不兼容的变更放在最前，并给出升级方法。",
     "Section": "章节",
     "What goes there": "内容",
     "Added": "新增",

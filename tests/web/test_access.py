@@ -35,7 +35,7 @@ def test_refused_requests_change_nothing(home, agent, api):
         reply = api.post("servers", json=SERVER, headers=headers)
         assert (reply.status_code, reply.json()["problems"][0]["kind"]) == (status, "access"), headers
 
-    large = json.dumps(SERVER | {"note": "x" * calls.MAX_BODY_BYTES}).encode()
+    large = json.dumps(SERVER | {"note": "x" * 30 * calls.MAX_BODY_BYTES}).encode()
     for content in (large, iter([large[:999], large[999:]])):  # with a length, and chunked
         reply = api.post("servers", content=content)
         assert (reply.status_code, "larger than" in reply.json()["error"]) == (413, True)

@@ -116,6 +116,20 @@ def test_editing_keeps_secrets_unseen_and_never_overwrites_a_newer_edit(home, pa
     assert settings(home)["tracker"] == newer
 
 
+def test_emptying_a_list_in_the_form_removes_its_key(home, page, visit):
+    make_profile(home)
+    declare(home, {"servers": {"a": {"command": "b", "args": ["", "c", "d"], "projects": ["~/shop"]}}})
+    visit()
+    press(page, "Edit a")
+    page.get_by_label("Command").fill("npx -y")
+    page.get_by_label("Argument", exact=True).last.clear()
+    page.get_by_text("More settings").click()
+    press(page.get_by_role("group", name="Projects"), "Remove this line")
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert settings(home)["a"] == {"command": "npx", "args": ["-y", "", "c"]}
+
+
 def test_the_keyboard_alone_adds_and_switches_a_server(home, page, visit):
     make_profile(home)
     visit()

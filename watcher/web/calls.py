@@ -13,7 +13,8 @@ from watcher.core.problems import Problem, WatcherError, did_you_mean
 from watcher.dsh.home import Home
 
 ORIGIN: Final = "page"
-MAX_BODY_BYTES = 1024 * 1024
+MAX_BODY_BYTES = 2**20
+MAX_IMPORT_BYTES = 16 * 2**20  # Claude Code keeps its history in the same file as its servers
 
 Value = TypeVar("Value")
 
@@ -47,7 +48,7 @@ class Call:
         return self.request.query_params.get(key) or None
 
     def flag(self, key: str) -> bool:
-        """A switch in the query. An unclear one is refused: a dry run must never be taken for the real thing."""
+        """A switch in the query. An unclear one is refused, lest a dry run be taken for the real thing."""
         word = self.request.query_params.get(key, "false").lower()
         if word not in {"", "true", "1", "false", "0"}:
             raise WatcherError(Problem(tr(_EXPECTED[bool]), key=key))
@@ -86,12 +87,12 @@ def refuse_unknown(given: Collection[str], known: Collection[str]) -> None:
         )
 
 
-async def read_body(request: Request) -> dict[str, Any]:
+async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> dict[str, Any]:
     raw = bytearray()
     async for chunk in request.stream():
         raw += chunk
-        if len(raw) > MAX_BODY_BYTES:
-            raise HTTPException(413, tr("the request is larger than {size} bytes", size=MAX_BODY_BYTES))
+        if len(raw) > limit:
+            raise HTTPException(413, tr("the request is larger than {size} MiB", size=limit // 2**20))
     try:
         body = json.loads(raw or b"{}")
         json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # half a character cannot be stored

@@ -28,6 +28,7 @@ class Endpoint(NamedTuple):
     handler: str  # module:function under watcher.web.api
     query: str = ""  # the keys that each may hold: a mistyped `dry_run` must not go unnoticed
     body: str = ""
+    max_bytes: int = calls.MAX_BODY_BYTES
 
 
 ENDPOINTS = [
@@ -45,7 +46,12 @@ ENDPOINTS = [
     Endpoint("PUT", "/servers/{name}/tools/{tool:path}", "servers:switch_tool", "dry_run", "enabled"),
     Endpoint("POST", "/adopt", "transfer:adopt", "dry_run", "names"),
     Endpoint(
-        "POST", "/import", "transfer:import_servers", "dry_run", "text name names overwrite use_variables"
+        "POST",
+        "/import",
+        "transfer:import_servers",
+        "dry_run",
+        "text name names overwrite use_variables",
+        calls.MAX_IMPORT_BYTES,
     ),
     Endpoint("GET", "/export", "transfer:export_servers", "with_secrets"),
     Endpoint("GET", "/skills", "skills:listing", "search"),
@@ -115,7 +121,8 @@ def _responder(agent: Agent, endpoint: Endpoint) -> Responder:
         return replies.data(getattr(import_module(f"watcher.web.api.{module}"), function)(call))
 
     async def respond(request: Request) -> Response:
-        return await run_in_threadpool(run, calls.Call(agent.home, request, await calls.read_body(request)))
+        body = await calls.read_body(request, endpoint.max_bytes)
+        return await run_in_threadpool(run, calls.Call(agent.home, request, body))
 
     return respond
 

@@ -100,7 +100,7 @@ export default {
   "Test connection": "测试连接",
   "1 tool|{count} tools": "{count} 个工具",
   "Tools as last seen, {when}": "上次获取的工具列表（{when}）",
-  "Its tools show once DSH has connected to it.": "DSH 连接成功后会显示它的工具。",
+  "Its tools show once DSH has connected to it": "DSH 连接成功后会显示它的工具",
   "Offer {name} to the model": "向模型提供 {name}",
   required: "必填",
   Parameter: "参数",

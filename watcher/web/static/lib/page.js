@@ -8,6 +8,15 @@ export const redraw = () => page.dispatchEvent(new Event("redraw"));
 /** Ask the agent again, then draw. */
 export const reload = () => page.dispatchEvent(new Event("reload"));
 
+/** Runs `work` once calls have stopped for a while, with the last call's arguments. */
+export function debounced(pauseMs, work) {
+  let timer;
+  return (...values) => {
+    clearTimeout(timer);
+    timer = setTimeout(work, pauseMs, ...values);
+  };
+}
+
 /** Opens or closes one of a set of collapsible things. */
 export function flip(opened, key) {
   if (!opened.delete(key)) opened.add(key);

@@ -10,7 +10,7 @@ export const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck
 function input(value, attributes) {
   const element = h("input", { ...VERBATIM, value, ...attributes });
   const atFirst = element.value;
-  return { element, read: () => (element.value === atFirst ? value : element.value) };
+  return { element, read: () => (element.value === atFirst ? value : element.value || undefined) };
 }
 
 function labelled(tag, label, content, hint) {
@@ -30,12 +30,11 @@ export function text(label, value, { hint, ...attributes } = {}) {
 
 /** Rows that can be added and removed, with one input for each of the `columns`. */
 function rows(label, values, { columns, adding, hint }) {
-  const shown = new Set();
+  const cellsOf = new WeakMap();
   const container = h(".rows");
-  const add = (row = []) => {
+  const add = (row, where = "append") => {
     const cells = columns.map((name, index) => input(row[index], { placeholder: name, "aria-label": name }));
     const remove = () => {
-      shown.delete(cells);
       line.remove();
       another.focus();
     };
@@ -44,14 +43,14 @@ function rows(label, values, { columns, adding, hint }) {
       cells.map((cell) => cell.element),
       iconButton("close", t("Remove this line"), remove),
     );
-    shown.add(cells);
-    container.append(line);
+    cellsOf.set(line, cells);
+    container[where](line);
     return cells[0].element;
   };
-  const another = button(adding, () => add().focus(), { symbol: "add", kind: "quiet" });
-  values.forEach(add);
-  const read = () =>
-    [...shown].map((cells) => cells.map((cell) => cell.read())).filter((row) => row.some(isGiven));
+  const another = button(adding, () => add([]).focus(), { symbol: "add", kind: "quiet" });
+  for (const row of values) add(row);
+  const readLine = (line) => cellsOf.get(line).map((cell) => cell.read());
+  const read = () => [...container.children].map(readLine).filter((row) => row.some(isGiven));
   return { element: labelled("fieldset", label, [container, another], hint), add, read };
 }
 
@@ -63,7 +62,10 @@ export function list(label, values, { column, ...options }) {
     (values ?? []).map((value) => [value]),
     { columns: [column], ...options },
   );
-  return { ...field, read: () => (field.read().length ? field.read().flat() : values && []) };
+  return {
+    ...field,
+    read: () => (field.read().length || values?.length === 0 ? field.read().flat() : undefined),
+  };
 }
 
 export function pairs(label, values, options) {

@@ -56,7 +56,7 @@ export function notice({ severity, cause, fix, file, line, key }, remedy) {
 /** Causes begin in lower case, to follow a file's name. Only a plain word is raised, never a name. */
 export function capitalised(cause) {
   return cause.replace(
-    /^(the|an?|no|not|this|it|its|there|nothing)\b(?= )/,
+    /^(the|an?|no|not|this|it|its|there|nothing|waiting|hidden|turned)\b(?= )/,
     (word) => word[0].toUpperCase() + word.slice(1),
   );
 }

@@ -65,15 +65,18 @@ function commandFields(settings, hint) {
   const command = fields.text(t("Command"), settings.command, {
     required: true,
     placeholder: "npx -y @modelcontextprotocol/server-filesystem ~/notes",
-    onchange: () => splitCommandLine(command.input, args),
   });
   const args = fields.list(t("Arguments"), settings.args, {
     column: t("Argument"),
     adding: t("Add an argument"),
   });
   const env = fields.pairs(t("Environment"), settings.env, { adding: t("Add a variable"), hint });
+  const readCommand = () => {
+    if (command.read() !== settings.command) splitCommandLine(command.input, args);
+    return command.read();
+  };
   return {
-    command,
+    command: { ...command, read: readCommand },
     args,
     env,
     cwd: fields.text(t("Working folder"), settings.cwd, { placeholder: t("optional") }),
@@ -86,7 +89,7 @@ function splitCommandLine(input, args) {
   if (words.length < 2 || /^[^"'].*[/\\]|^[/\\]/.test(words[0])) return;
   const [program, ...rest] = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
   input.value = program;
-  for (const word of rest) args.add([word]);
+  for (const word of rest.reverse()) args.add([word], "prepend");
 }
 
 function urlFields(settings, hint) {

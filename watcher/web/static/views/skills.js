@@ -98,7 +98,10 @@ function skillLine(skill, chosen) {
     "a",
     { href: api.path`#/skills/${id}`, "aria-current": id === chosen ? "true" : null },
     h("span.actions", h("strong", skill.name), stateMark(skill), translationMark(skill.translation)),
-    h("span.muted.one-line", preferred(skill.description, skill.translation.description) || skill.reason),
+    h(
+      "span.muted.one-line",
+      preferred(skill.description, skill.translation.description) || skill.reason?.replace(/^.*:\d+: /, ""),
+    ),
   );
   return h("li", { "data-key": id, class: !skill.enabled && "off" }, link, skillSwitch(skill));
 }

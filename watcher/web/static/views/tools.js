@@ -15,7 +15,7 @@ export function toolList(server, listed) {
   if (listed.error) return h("p.bad", listed.error.message);
   const { name, file, line } = server;
   const { tools, live, seen } = listed;
-  const isTranslated = reading.original || tools.some((tool) => tool.translation);
+  const isTranslated = reading.original || tools.some((tool) => tool.translation_state !== "off");
   const again = isTranslated && button(t("Translate again"), translateAgain(name), { kind: "quiet" });
   const test = button(
     t("Test connection"),
@@ -35,7 +35,7 @@ function caption(count, live, seen) {
   if (live) return t("1 tool|{count} tools", { count });
   return seen
     ? t("Tools as last seen, {when}", { when: ago(seen) })
-    : t("Its tools show once DSH has connected to it.");
+    : t("Its tools show once DSH has connected to it");
 }
 
 function toolLine(server, tool) {

@@ -2,6 +2,7 @@
 
 import * as api from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
+import { debounced } from "../lib/page.js";
 import { t } from "../lib/words.js";
 import { badge, button, prose } from "../parts/controls.js";
 import { action, dialog, diff, toast } from "../parts/feedback.js";
@@ -29,20 +30,16 @@ export function importServers() {
     overwrite: overwrite.checked,
     use_variables: variables.checked,
   });
-  let timer;
   const show = async () => {
-    const [body, asked] = [request(), timer];
+    const body = request();
     const found = await api
       .call("POST", "import", { body, query: { dry_run: true } })
       .catch((error) => ({ error }));
-    if (asked !== timer) return;
+    if (JSON.stringify(body) !== JSON.stringify(request())) return; // a newer preview is on its way
     name.element.hidden = !name.input.value && !found.servers?.some((offer) => offer.needs === "name");
     update(preview, h("", body.text.trim() ? offers(found) : null));
   };
-  const oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(show, TYPING_PAUSE_MS);
-  };
+  const oninput = debounced(TYPING_PAUSE_MS, show);
   const submit = async () => {
     const boxes = [...preview.querySelectorAll("input:enabled")];
     const names = boxes.every((box) => box.checked)
