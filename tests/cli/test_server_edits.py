@@ -142,6 +142,7 @@ def test_a_form_keeps_secrets_and_notices_other_edits(home):
     form = secrets.mask_server(seen.servers["wiki"].settings) | {"note": "new"}
     server_edits.replace(home, "wiki", form, "page", version=seen.version)
     assert declared(home)["wiki"] == seen.servers["wiki"].settings | {"note": "new"}
+    server_edits.update(home, "wiki", {"headers": None}, "command")
     with pytest.raises(ConflictError):
         server_edits.replace(home, "wiki", form, "page", version=seen.version)
 
@@ -166,11 +167,20 @@ def test_what_the_team_switched_off_can_be_switched_on(home):
     assert not declared(home)["tracker"].get("tools", {}).get("exclude")
 
 
+def test_an_overlay_keeps_what_the_team_happens_to_say_too(home):
+    declare(home, "servers:\n  tracker: {timeout: 5s}\n")
+    follow(home)
+    server_edits.set_enabled(home, "tracker", False, "command")
+    assert state.load(home).servers["tracker"].own == {"timeout": "5s", "enabled": False}
+
+
 def test_withheld_headers_outlive_an_edit(home):
     follow(home)
     server_edits.update(home, "tracker", {"headers": {"X-Key": "mine"}}, "command")
     follow(home, TEAM | {"url": "https://elsewhere.example.com/mcp"})
     server_edits.set_enabled(home, "tracker", False, "command")
+    with pytest.raises(WatcherError, match="server confirm tracker"):
+        server_edits.update(home, "tracker", {"url": "https://mine.example.com/mcp"}, "command")
     server = state.load(home).servers["tracker"]
     assert server.withheld
     assert server.own == {"headers": {"X-Key": "mine"}, "enabled": False}

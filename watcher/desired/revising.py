@@ -102,33 +102,42 @@ def local_entry(server: Server, wanted: Settings) -> Settings:
     or `command` makes it a full entry, which replaces the source's.
     """
     moved = any(wanted.get(key) != server.base.get(key) for key in ("url", "command"))
+    if moved and server.withheld:  # they would be lost, or sent on unseen
+        cause = tr("your headers and env for {name} are withheld", name=server.name)
+        raise WatcherError(
+            Problem(cause, tr("Run `dsh-watcher server confirm {name}` first.", name=server.name))
+        )
     if moved or not schema.is_overlay(server.own):
         return wanted
     if "enabled" in server.base:
         wanted = {"enabled": True} | wanted
     if "tools" in server.base:  # an overlay's rules replace the source's whole
         wanted = {"tools": {"exclude": []}} | wanted
-    overlay = _difference(server, server.base, wanted, ())
+    overlay = _difference(server, server.base, wanted, server.own)
     for key in ("env", "headers") if server.withheld else ():
         if waiting := server.own.get(key):
             overlay[key] = waiting | overlay.get(key, {})
     return overlay
 
 
-def _difference(server: Server, base: Settings, wanted: Settings, path: tuple[str, ...]) -> Settings:
+def _difference(
+    server: Server, base: Settings, wanted: Settings, own: Settings, prefix: str = ""
+) -> Settings:
+    """What the user has pinned in `own` stays pinned, even while the source says the same."""
     for key in base.keys() - wanted.keys():
         if base[key] and not any(key in _DISPLACES.get(other, ()) for other in wanted):
             cause = tr("this comes from the git source, so it can be changed here but not removed")
             fix = tr("Give it another value, or remove it in the source.")
             file, line = server.team or (None, None)
-            raise WatcherError(Problem(cause, fix, file, line, ".".join((*path, key))))
-    return {
-        key: _difference(server, base.get(key, {}), value, (key,))
-        if key in _MERGED_BY_KEY and not path
-        else value
-        for key, value in wanted.items()
-        if value != base.get(key)
-    }
+            raise WatcherError(Problem(cause, fix, file, line, prefix + key))
+    result = {}
+    for key, value in wanted.items():
+        if key in _MERGED_BY_KEY and not prefix:
+            if entries := _difference(server, base.get(key, {}), value, own.get(key, {}), f"{key}."):
+                result[key] = entries
+        elif value != base.get(key) or value == own.get(key):
+            result[key] = value
+    return result
 
 
 def _merged(entries: dict[str, Any], changes: dict[str, Any], *, ignore_case: bool) -> dict[str, Any]:
