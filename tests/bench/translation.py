@@ -64,7 +64,7 @@ def among(scratch, count):
         use_endpoint(home, model)
         translating.translate(home)
         command = median_ms(lambda: Cli(home)("skill", "list"), 5)
-        repeated = median_ms(lambda: skills.listing(home))
+        repeated = median_ms(lambda: skills.groups(home))
         agent = Agent(home).start()
 
         def change(number):
@@ -88,4 +88,4 @@ def measure(scratch):
     yield Figure("One changed skill of 2,000, from save to request", many[0], "ms", few[0], peer, within=3)
     yield Figure("Requests for it", many[1], "requests", under=1)
     yield Figure("`skill list`, 2,000 translated skills", many[2], "ms", few[2], peer)
-    yield Figure("The same list again inside the agent", many[3], "ms", few[3], peer)
+    yield Figure("The same list for the page, inside the agent", many[3], "ms", few[3], peer)

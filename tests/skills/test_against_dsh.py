@@ -14,7 +14,7 @@ from watcher.operations import skill_changes, skills
 PLUGIN = """
 export const inject = ["skills"];
 export function apply(ctx) {
-  ctx.skills.register({ name: "plugged", description: "From a plugin.", content: "Plug in.", source: "runtime" });
+  ctx.skills.register({ name: "plugged", description: "Plugs.", content: "Plug in.", source: "runtime" });
 }
 """
 

@@ -1,10 +1,12 @@
 import json
 import os
 import sys
+import time
 
 import pytest
 
 from tests.rig.skills import write_skill
+from tests.rig.waiting import wait_for
 from tests.rig.watcher import declare
 from watcher.core import files
 from watcher.core.problems import ConflictError, NotFoundError, WatcherError
@@ -167,9 +169,39 @@ def test_show_prints_text_as_text(home, cli):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="stands in for xdg-open")
 def test_reveal_opens_the_skills_folder(home, cli, tmp_path):
-    from tests.rig.waiting import wait_for
-
     path, opened = write_skill(home.skills, "a"), tmp_path / "opened"
     files.write(tmp_path / "xdg-open", f'#!/bin/sh\necho "$1" > {opened}\n', mode=0o700)
     cli("skill", "reveal", "a", env={"PATH": str(tmp_path)})
     assert wait_for(lambda: opened.exists() and opened.read_text().strip()) == str(path.parent)
+
+
+def test_a_root_that_links_to_another_is_listed_once(home, agents):
+    write_skill(agents, "a")
+    (agents / "README.md").write_text("My skills.")
+    home.root.mkdir()
+    home.skills.symlink_to(agents)
+    assert states(home) == [("a", "user-dsh", "enabled")]
+
+
+def test_many_skills_are_indexed_and_a_change_still_shows(home, cli):
+    home.make_state()
+    for number in range(60):
+        write_skill(home.skills, f"s{number:02}", "First.")
+    first = wait_for(
+        lambda: (listed := cli.json("skill", "list")) and any(home.state.glob("skill-index/*")) and listed
+    )
+    assert cli.json("skill", "list") == first
+
+    write_skill(home.skills, "s07", "Other.")
+    assert [each["name"] for each in cli.json("skill", "list", "other")] == ["s07"]
+    (group,) = skills.groups(home, "first", limit=2)
+    assert (group["total"], group["skills"]) == (59, first[:2])
+
+
+def test_a_folder_swapped_for_a_link_to_itself_shows_as_a_link(home, tmp_path):
+    path = write_skill(home.skills, "a")
+    wait_for(lambda: time.time() - path.stat().st_ctime > 0.1)  # old enough to be remembered
+    assert skills.listing(home)[0]["link"] is None
+    path.parent.rename(tmp_path / "a")
+    path.parent.symlink_to(tmp_path / "a")
+    assert skills.listing(home)[0]["link"] == str(tmp_path / "a")

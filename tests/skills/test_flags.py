@@ -22,7 +22,8 @@ def test_off_and_on_again_gives_the_same_bytes(home, path, name):
 
 
 def test_only_the_values_change_and_their_spelling_comes_back(home, path):
-    text = "---\r\nname: a\r\nuser-invocable:  'No'  # mine\r\ndescription: b\r\ndisable-model-invocation: ON\r\n---\r\n"
+    lines = ["name: a", "user-invocable:  'No'  # mine", "description: b", "disable-model-invocation: ON"]
+    text = "\r\n".join(["---", *lines, "---", ""])
     path.write_bytes(text.encode())
     flags.switch(home, path, enabled=True)
     assert path.read_bytes().decode() == text.replace("'No'", "true").replace("ON", "false")

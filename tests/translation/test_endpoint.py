@@ -214,3 +214,17 @@ def test_a_dry_run_sends_nothing_and_a_damaged_cache_is_rebuilt(home, model):
     translating.translate(home)
     (home.state / "translations.db").write_bytes(b"\0" * 4096)
     assert translating.translate(home) == replace(planned, left=0, translated=1, dry_run=False)
+
+
+def test_a_model_that_cannot_translate_is_left_alone_after_one_wave(home, model):
+    write_many(home, 120)
+    model.default = lambda request: request.text
+    assert translating.translate(home).reasons == {"the reply repeated the original": 120}
+    assert len(set(texts_sent(model))) == 100
+    assert "repeated the original" in translation_problems.problems(home)[0].message
+
+
+def test_half_an_emoji_does_no_harm(home, model):
+    text = "Ships \ud83d it `\ud83d`."
+    translating.run(translation.required(home), [text], progress=lambda *_: None)
+    assert translation.of_texts(home, [text])[text]["text"] == chinese("Ships ? it `?`.")

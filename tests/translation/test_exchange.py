@@ -8,9 +8,9 @@ from watcher.translation.failures import Failure
 SORTS, READS = "Sorts the import statements.", "Reads the file at `path` from disk."
 
 
-def read(texts, reply):
+def read(texts, reply, language="zh-CN"):
     """In the reply, ID0 and ID1 stand for the ids of the texts."""
-    exchange = Exchange(texts, "zh-CN")
+    exchange = Exchange(texts, language)
     for number, key in enumerate(json.loads(exchange.text)):
         reply = reply.replace(f"ID{number}", key)
     return [each.cause if isinstance(each, Failure) else each for each in exchange.read(reply).values()]
@@ -38,8 +38,9 @@ def test_keeps_only_the_translation(reply):
         ('{"ID0": ""}', "empty"),
         (SORTS.upper(), "echo"),
         (f"译文：{SORTS}", "echo"),
-        ("This sentence is about sorting.", "language"),
-        ("インポート文を整理して並べ替える機能を提供致します。", "language"),
+        ("This sentence is about sorting.", "shape"),
+        ('{"ID0": "This sentence is about sorting."}', "language"),
+        ('{"ID0": "インポート文を整理します。"}', "language"),
         ('["整理导入语句。"]', "shape"),
         ('{"other": "整理导入语句。"}', "shape"),
         ('{"ID0": ["整理导入语句。"]}', "shape"),
@@ -48,12 +49,27 @@ def test_keeps_only_the_translation(reply):
         ("好的，译文如下：\n整理导入语句。", "shape"),
         ("整理导入" * 50, "unfaithful"),
         ("抱歉，我无法完成。", "unfaithful"),
-        ("整理导入语句 https://example.com/", "altered"),
+        ('{"ID0": "整理导入语句 https://example.com/"}', "altered"),
         ("整理导入语句 {1}", "altered"),
     ],
 )
 def test_refuses_a_poor_reply(reply, cause):
     assert read([SORTS], reply) == [cause]
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "reply", "result"),
+    [
+        ("fr", SORTS, '{"ID0": "Trie les instructions d’import."}', "Trie les instructions d’import."),
+        ("fr", SORTS, '{"ID0": "This is the sorted list."}', "language"),
+        ("fr", SORTS, "Sure thing!", "shape"),
+        ("en", "整理导入语句。", '{"ID0": "Sorts imports."}', "Sorts imports."),
+        ("en", "整理导入语句。", "The user has sent a JSON object.", "unfaithful"),
+        ("en", "整理导入语句。", "Keep names, Markdown and line breaks as they are.", "unfaithful"),
+    ],
+)
+def test_chatter_is_refused_in_its_own_script_too(language, source, reply, result):
+    assert read([source], reply, language) == [result]
 
 
 def test_replies_land_by_id_and_never_on_another_text():

@@ -1,19 +1,26 @@
 """What a root holds. A file is parsed again only when it has changed, so a second scan only stats."""
 
 # With thousands of skills, pathlib takes longer than the disk.
-# ruff: noqa: PTH110, PTH112, PTH115, PTH116, PTH119, PTH123, PTH208
+# ruff: noqa: PTH110, PTH112, PTH114, PTH115, PTH116, PTH119, PTH123, PTH208
 
+import contextlib
 import os
 import stat
 import time
 import unicodedata
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from watcher import __version__
+from watcher.core import files
 from watcher.dsh import skill_files
+from watcher.dsh.home import Home
 from watcher.dsh.skill_files import Flaw, Header
+from watcher.dsh.skill_roots import Root
 
 SKILL_FILE = "SKILL.md"
+WORTH_INDEXING = 50  # files parsed in one scan, for the result to be kept on disk for the next command
 
 _SKIPPED = {"user-dsh": (".system", ".dsh-watcher-staging")}
 _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # in the order of JavaScript's localeCompare
@@ -25,28 +32,40 @@ class Entry(NamedTuple):
     file: str
     header: Header | Flaw
     link: str | None = None  # where `place` leads
+    file_is_link: bool = False
 
 
 _Stamp = tuple[int, int, int, int]
-_parsed: dict[tuple[Path, str], dict[str, tuple[_Stamp, Entry]]] = {}
+_Parsed = dict[str, tuple[_Stamp, Entry]]
+_parsed: dict[Root, _Parsed] = {}
 
 
-def scan(folder: Path, source: str) -> list[Entry]:
-    root = str(folder)
+def scan(home: Home, root: Root) -> list[Entry]:
+    folder = str(root.folder)
     try:
-        names = os.listdir(root)
+        with os.scandir(folder) as listed:
+            is_link = {each.name: each.is_symlink() for each in listed}
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        return [Entry(root, root, Flaw("unreadable", str(error.strerror)))]
-    before = _parsed.get((folder, source), {})
-    parsed = _parsed[folder, source] = {name: before[name] for name in names if name in before}
-    return [entry for name in names if (entry := _read(root, name, source, parsed))]
+        return [Entry(folder, folder, Flaw("unreadable", str(error.strerror)))]
+    before = _parsed.get(root) or (_read_index(home, root) if len(is_link) >= WORTH_INDEXING else {})
+    parsed = _parsed[root] = {
+        name: known
+        for name, linked in is_link.items()
+        if (known := before.get(name)) and _leads_where_it_did(known[1], linked)
+    }
+    entries = [entry for name in is_link if (entry := _read(folder, name, root.source, parsed))]
+    if sum(known is not before.get(name) for name, known in list(parsed.items())) >= WORTH_INDEXING:
+        _write_index(home, root, dict(parsed))
+    return entries
 
 
-def read(folder: Path, source: str, name: str) -> Entry | None:
+def read(root: Root, name: str) -> Entry | None:
     """One entry of a root, whatever the others hold."""
-    return _read(str(folder), name, source, _parsed.setdefault((folder, source), {}))
+    parsed = _parsed.setdefault(root, {})
+    parsed.pop(name, None)
+    return _read(str(root.folder), name, root.source, parsed)
 
 
 def order(entry: Entry) -> tuple[list[int], str]:
@@ -57,7 +76,7 @@ def order(entry: Entry) -> tuple[list[int], str]:
     return weights, name.swapcase()
 
 
-def _read(root: str, name: str, source: str, parsed: dict[str, tuple[_Stamp, Entry]]) -> Entry | None:
+def _read(root: str, name: str, source: str, parsed: _Parsed) -> Entry | None:
     if name in _SKIPPED.get(source, ()):
         return None
     place = root + os.sep + name
@@ -75,10 +94,18 @@ def _read(root: str, name: str, source: str, parsed: dict[str, tuple[_Stamp, Ent
         return _near_miss(place, file)
     except OSError as error:
         return Entry(place, file, Flaw("unreadable", str(error.strerror)), _link(place))
-    entry = Entry(place, file, skill_files.parse(content, bundled=source == "bundled"), _link(place))
+    header = skill_files.parse(content, bundled=source == "bundled")
+    if name.lower() == "readme.md" and header == Flaw("no-start", line=1):
+        return None  # nobody meant it as a skill
+    entry = Entry(place, file, header, _link(place), os.path.islink(file))
     if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
         parsed[name] = (stamp, entry)
     return entry
+
+
+def _leads_where_it_did(entry: Entry, is_link: bool) -> bool:
+    """A folder can be swapped for a link to it with no change to its file."""
+    return not (is_link or entry.link) or entry.link == _link(entry.place)
 
 
 def _near_miss(place: str, file: str) -> Entry | None:
@@ -98,3 +125,25 @@ def _link(path: str) -> str | None:
         return os.readlink(path)  # Windows' junctions too
     except OSError:
         return None
+
+
+def _read_index(home: Home, root: Root) -> _Parsed:
+    """Another release may parse differently, so its index is not used."""
+    index = files.read_state(_index_path(home, root))
+    rows = index["rows"] if index.get("made_for") == [__version__, root.source, str(root.folder)] else []
+    return {
+        name: (tuple(stamp), Entry(place, file, Header(*header), *links))
+        for name, stamp, (place, file, header, *links) in rows
+    }
+
+
+def _write_index(home: Home, root: Root, parsed: _Parsed) -> None:
+    rows = [(name, *known) for name, known in parsed.items() if isinstance(known[1].header, Header)]
+    index = {"made_for": [__version__, root.source, str(root.folder)], "rows": rows}
+    if home.state.is_dir():
+        with contextlib.suppress(OSError):  # a read-only home must not stop a command that only shows
+            files.write_state(_index_path(home, root), index, durable=False)
+
+
+def _index_path(home: Home, root: Root) -> Path:
+    return home.state / "skill-index" / f"{zlib.crc32(os.fsencode(root.folder)):08x}.json"

@@ -13,7 +13,7 @@ MAX_BYTES = 16 << 20
 NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 HIDE_FROM_MODEL, OFFER_TO_USER = "disable-model-invocation", "user-invocable"
 
-_FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(?P<yaml>(?:[^\n]*\n)*?)---\r?(?:\n|\Z)")
+_FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(?P<yaml>.*?)^---\r?$\n?", re.DOTALL | re.MULTILINE)
 _NUL_WINDOW = 8192  # DSH looks no further to tell a binary file
 _FLAGS = dict.fromkeys(["true", "yes", "on", "1", 1], True) | dict.fromkeys(
     ["false", "no", "off", "0", 0], False
@@ -26,7 +26,7 @@ _FLAWS = {
     "bom": (later("a bundled skill cannot start with a byte order mark"), later("Save it without one.")),
     "no-start": (
         later("the first line is not exactly ---"),
-        later("Start the file with front matter, with no blank line or space around the dashes."),
+        later("Start with front matter, with no blank line or space around the dashes, and LF or CRLF."),
     ),
     "no-end": (later("the front matter never ends"), later("End it with a line that is exactly ---.")),
     "yaml": (

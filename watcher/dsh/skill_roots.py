@@ -42,7 +42,15 @@ def shared(home: Home, setups: Collection[SkillSetup]) -> list[Root]:
         *(Root("user-agents", folder / "skills") for folder in agents_homes or [Path.home() / ".agents"]),
         *(Root("bundled", folder) for folder in bundled),
     ]
-    return list(dict.fromkeys(roots))
+    return distinct(roots)
+
+
+def distinct(roots: Iterable[Root]) -> list[Root]:
+    """The first of each folder: one root is often a link to another, and the home folder can be a project."""
+    by_folder: dict[str, Root] = {}
+    for root in roots:
+        by_folder.setdefault(os.path.realpath(root.folder), root)
+    return list(by_folder.values())
 
 
 def of_project(project: Path) -> list[Root]:

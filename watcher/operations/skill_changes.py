@@ -1,6 +1,5 @@
 """Turns skills on and off, removes them and brings them back."""
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -42,7 +41,7 @@ def switch(
     cwd: Path | None = None,
 ) -> Result:
     """Through desired state, so by a stub. What only `in_place` can do is a ConflictError without it."""
-    with _locked(home, dry_run):
+    with writing(home, dry_run):
         skills, declared = catalogue.load(home, cwd), state.load(home).skills
         if enabled and declared.get(name) is False and all(skill.name != name for skill in skills):
             _declare(home, name, enabled, origin, dry_run)  # the skill itself has gone
@@ -66,7 +65,7 @@ def switch(
 
 
 def remove(home: Home, name: str, dry_run: bool = False, cwd: Path | None = None) -> Result:
-    with _locked(home, dry_run):
+    with writing(home, dry_run):
         skills = catalogue.load(home, cwd)
         skill = catalogue.find(skills, name, cwd)
         if not skill.entry or not skill.is_users:
@@ -91,7 +90,7 @@ def remove(home: Home, name: str, dry_run: bool = False, cwd: Path | None = None
 
 def restore(home: Home, name: str, dry_run: bool = False) -> Result:
     """The latest removed skill of that name, or the one with that id."""
-    with _locked(home, dry_run):
+    with writing(home, dry_run):
         removed = trash_can.contents(home)
         if not (found := next((each for each in removed if name in (each.id, each.name, each.path)), None)):
             hint = did_you_mean(name, [each.name for each in removed])
@@ -178,7 +177,3 @@ def _switched(name: str, enabled: bool, changed: bool, dry_run: bool) -> str:
 
 def _warning(cause: str) -> Problem:
     return Problem(cause, kind="skill", severity="warning")
-
-
-def _locked(home: Home, dry_run: bool) -> AbstractContextManager[None]:
-    return nullcontext() if dry_run else writing(home)

@@ -1,5 +1,7 @@
 """Lists and shows skills. One is named by its name or, where several have that name, by its path."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,20 +23,21 @@ Json = dict[str, Any]
 
 def listing(home: Home, search: str = "", cwd: Path | None = None) -> list[Json]:
     """Those that have every word of `search` in their name, their summary or its translation."""
-    desired, skills, loads = state.load(home), catalogue.load(home, cwd), skill_loads.counts(home)
-    summaries = translation.readings(
-        translation.current(home, desired), [skill.header.description for skill in skills]
-    )
-    words, listed = search.casefold().split(), []
-    for skill in skills:
-        summary = summaries[skill.header.description]
-        if skill.flaw:
-            summary = translation.OFF
-        elif skill.project and summary.state != "off" and not summary.text:
-            summary = Reading("off", reason=tr("a project's skill is translated when it is first read"))
-        if not words or _matches(words, skill, summary):
-            listed.append(_describe(skill, desired, loads, summary))
-    return listed
+    desired = state.load(home)
+    return _describe_all(home, desired, _matching(home, desired, catalogue.load(home, cwd), search))
+
+
+def groups(home: Home, search: str = "", limit: int = 50) -> list[Json]:
+    """By source. Only the start of each group is worked out, so a long list is hardly slower."""
+    desired, grouped = state.load(home), defaultdict(list)
+    for skill in _matching(home, desired, catalogue.load(home), search):
+        grouped[skill.source, skill.provider, skill.project].append(skill)
+    shown = iter(_describe_all(home, desired, [skill for each in grouped.values() for skill in each[:limit]]))
+    return [
+        {"source": source, "provider": provider, "project": project and str(project), "total": len(members)}
+        | {"skills": [next(shown) for _ in members[:limit]]}
+        for (source, provider, project), members in grouped.items()
+    ]
 
 
 def show(
@@ -83,9 +86,33 @@ def problems(home: Home) -> list[Problem]:
     return found
 
 
-def _matches(words: list[str], skill: Skill, summary: Reading) -> bool:
-    text = f"{skill.name}\n{skill.header.description}\n{summary.text or ''}".casefold()
-    return all(word in text for word in words)
+def _matching(home: Home, desired: DesiredState, skills: list[Skill], search: str) -> list[Skill]:
+    def matches(skill: Skill, summary: Reading) -> bool:
+        text = f"{skill.name}\n{skill.header.description}\n{summary.text or ''}".casefold()
+        return all(word in text for word in words)
+
+    if not (words := search.casefold().split()):
+        return skills
+    return [skill for skill, summary in _with_summaries(home, desired, skills) if matches(skill, summary)]
+
+
+def _with_summaries(
+    home: Home, desired: DesiredState, skills: list[Skill]
+) -> Iterator[tuple[Skill, Reading]]:
+    texts = [skill.header.description for skill in skills]
+    readings = translation.readings(translation.current(home, desired), texts)
+    for skill in skills:
+        summary = translation.OFF if skill.flaw else readings[skill.header.description]
+        if skill.project and summary.state != "off" and not summary.text:
+            summary = Reading("off", reason=tr("a project's skill is translated when it is first read"))
+        yield skill, summary
+
+
+def _describe_all(home: Home, desired: DesiredState, skills: list[Skill]) -> list[Json]:
+    loads = skill_loads.counts(home)
+    return [
+        _describe(skill, desired, loads, summary) for skill, summary in _with_summaries(home, desired, skills)
+    ]
 
 
 def _describe(skill: Skill, desired: DesiredState, loads: dict[str, int], summary: Reading) -> Json:

@@ -95,14 +95,14 @@ def load(home: Home, cwd: Path | None = None) -> list[Skill]:
     """Shared skills by rank and name, then each project's. `cwd` adds its own project to the known ones."""
     setups = offers.skills(home, reports.live(home))
     roots = skill_roots.shared(home, setups.values())
-    shared = [*_in_roots(roots), *_from_plugins(setups)]
+    shared = [*_in_roots(home, roots), *_from_plugins(setups)]
     skills = _settle(shared, home, stubs.present(home))
 
     projects = skill_roots.known_projects(home) + ([skill_roots.project_of(cwd)] if cwd else [])
-    seen = {root.folder for root in roots}  # the user's home folder can be a project too
     for project in dict.fromkeys(projects):
-        own = [root for root in skill_roots.of_project(project) if root.folder not in seen]
-        skills += _settle(_in_roots(own), home, ())
+        own = [root for root in skill_roots.of_project(project) if os.path.lexists(root.folder)]
+        if own:
+            skills += _settle(_in_roots(home, skill_roots.distinct(roots + own)[len(roots) :]), home, ())
     return skills
 
 
@@ -145,10 +145,10 @@ def body(home: Home, skill: Skill) -> str | None:
     return None
 
 
-def _in_roots(roots: Iterable[Root]) -> Iterator[Skill]:
+def _in_roots(home: Home, roots: Iterable[Root]) -> Iterator[Skill]:
     for root in roots:
-        source, folder, _ = root
-        for entry in skill_entries.scan(folder, source):
+        source = root.source
+        for entry in skill_entries.scan(home, root):
             if isinstance(entry.header, Flaw):
                 header = Header(Path(entry.place).name.removesuffix(".md"), "")
                 yield Skill(header, source, RANKS[source], entry, root, flaw=entry.header)

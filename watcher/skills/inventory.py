@@ -26,7 +26,11 @@ class Inventory:
     @property
     def links(self) -> list[Path]:
         """A watch on a root does not see what happens behind these."""
-        return [Path(place) for place, entry in self._entries.items() if entry.link]
+        return [
+            Path(entry.place if entry.link else entry.file)
+            for entry in self._entries.values()
+            if _is_linked(entry)
+        ]
 
     @property
     def summaries(self) -> list[str]:
@@ -49,25 +53,34 @@ class Inventory:
         summaries = []
         for root, name in set(filter(None, map(self.locate, paths))):
             old = self._entries.pop(str(root.folder / name), None)
-            if new := skill_entries.read(root.folder, root.source, name):
+            if new := skill_entries.read(root, name):
                 self._entries[new.place] = new
                 summaries += [new.header.description] if isinstance(new.header, Header) else []
             self.version += old != new
         return summaries
 
-    def refresh(self, *, everything: bool) -> None:
-        """Catch up with what DSH says of its roots and plugins, and with links. Or look at every file."""
-        before = (self._roots, self._entries, self._from_plugins)
+    def refresh(self, *, everything: bool) -> bool:
+        """Catch up with what DSH says of its roots and plugins, and with links. Or look at every file.
+
+        Returns whether a file had changed that an event should have named.
+        """
+        roots, entries, from_plugins = self._roots, self._entries, self._from_plugins
         setups = offers.skills(self._home, reports.live(self._home)).values()
         self._from_plugins = [Header(*each[:2]) for setup in setups for each in setup.from_plugins]
         self._roots = skill_roots.shared(self._home, setups)
-        if everything or self._roots != before[0]:
-            scans = (skill_entries.scan(root.folder, root.source) for root in self._roots)
-            self._entries = {entry.place: entry for entries in scans for entry in entries}
+        if everything or self._roots != roots:
+            scans = (skill_entries.scan(self._home, root) for root in self._roots)
+            self._entries = {entry.place: entry for scanned in scans for entry in scanned}
         else:
             self.update(self.links)
-        self.version += before != (self._roots, self._entries, self._from_plugins)
+        changed = {*entries.values()} ^ {*self._entries.values()}
+        self.version += bool(changed) or from_plugins != self._from_plugins
+        return self._roots == roots and not all(map(_is_linked, changed))
 
     def _headers(self) -> list[Header]:
         in_files = [entry.header for entry in self._entries.values() if isinstance(entry.header, Header)]
         return in_files + self._from_plugins
+
+
+def _is_linked(entry: Entry) -> bool:
+    return bool(entry.link) or entry.file_is_link

@@ -30,14 +30,14 @@ class Exchange:
         self._language, numbers = language, itertools.count(1)
         ids = [f"t{number:04x}" for number in random.SystemRandom().sample(range(1 << 16), len(texts))]
         self._texts = dict(zip(ids, texts, strict=True))
-        self._shielded = {key: Shielded(text, numbers, names) for key, text in self._texts.items()}
+        self._shielded = {key: Shielded(_whole(text), numbers, names) for key, text in self._texts.items()}
         self.system = _SYSTEM.format(language=languages.describe(language))
         self.text = json.dumps({key: each.text for key, each in self._shielded.items()}, ensure_ascii=False)
         self.max_tokens = min(8192, 2048 + len(self.text))  # with room for a model that has to think
 
     def read(self, reply: str) -> dict[str, str | Failure]:
         """For each text, its translation or why there is none."""
-        reply = _THINKING.sub("", reply.encode(errors="replace").decode()).strip()
+        reply = _THINKING.sub("", _whole(reply)).strip()
         if not reply:
             return dict.fromkeys(self._texts.values(), Failure("empty"))
         answers = self._answers(reply)
@@ -54,27 +54,27 @@ class Exchange:
             except (ValueError, RecursionError):
                 return {}
             return answers
-        # With one text there is nothing to mix up, so the bare translation will do.
-        (key, shielded), *others = self._shielded.items()
-        has_chatter = reply.count("\n") > shielded.text.count("\n") + len(shielded.text) // 400
-        return {} if others or key in reply or has_chatter or _LOOKS_LIKE_DATA.match(reply) else {key: reply}
+        # With one text there is nothing to mix up, so a bare translation will do, if it clearly is one.
+        (key, source), *others = self._shielded.items()
+        has_chatter = reply.count("\n") > source.text.count("\n") + len(source.text) // 400
+        if others or key in reply or has_chatter or _LOOKS_LIKE_DATA.match(reply):
+            return {}
+        is_clear = languages.is_written_in(reply, self._language) or _repeats(reply, source.text)
+        return {key: reply} if is_clear else {}
 
     def _judge(self, source: Shielded, answer: object) -> str | Failure:
         if not isinstance(answer, str):
             return Failure("shape")
-        answer = answer.encode(errors="replace").decode().strip()
+        answer = _whole(answer).strip()
         prose = shielding.MARKER.sub(" ", answer)
         said, asked = languages.size(prose), languages.size(source.prose)
         if not said:
             return Failure("empty")
-        if _letters(prose) == _letters(source.prose) or (
-            asked > 20 and _letters(source.prose) in _letters(prose)
-        ):
+        if _repeats(prose, source.prose):
             return Failure("echo")
         if not languages.could_be_in(prose, self._language):
             return Failure("language")
-        apologises = _APOLOGY.search(prose[:20]) and not _APOLOGY.search(source.prose)
-        if apologises or not (asked - 20) / 4 <= said <= 3 * asked + 30:
+        if _is_about_the_task(prose, source.original) or not (asked - 20) / 4 <= said <= 3 * asked + 30:
             return Failure("unfaithful")
         restored = None if re.search(shielding.URL, answer) else source.restore(answer)
         return restored or Failure("altered")
@@ -98,6 +98,25 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     for key, value in pairs:
         answers[key] = None if key in answers else value
     return answers
+
+
+def _repeats(answer: str, source: str) -> bool:
+    """A short text, such as a product's name, may well be part of its own translation."""
+    said, asked = _letters(answer), _letters(source)
+    return said == asked or (len(asked) > 20 and asked in said)
+
+
+def _is_about_the_task(answer: str, source: str) -> bool:
+    """A refusal, or a weak model's retelling of its instructions."""
+    apologises = _APOLOGY.search(answer[:20]) and not _APOLOGY.search(source)
+    brings_up_json = "json" in answer.lower() and "json" not in source.lower()
+    recites = len(answer) > 30 and _letters(answer) in _letters(shielding.MARKER.sub("", _SYSTEM))
+    return bool(apologises or brings_up_json or recites)
+
+
+def _whole(text: str) -> str:
+    """JavaScript and JSON allow half of an emoji. HTTP and SQLite do not."""
+    return text.encode(errors="replace").decode()
 
 
 def _letters(text: str) -> str:

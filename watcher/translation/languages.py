@@ -111,7 +111,7 @@ def could_be_in(text: str, language: str) -> bool:
         is_too_short_to_tell = len(_HAN.findall(text)) < 12 and not _KANA.search(text)
         return is_too_short_to_tell or language in _east_asian(text)
     own, other = _evidence(text, language) if _SCRIPTS[language] == "LATIN" else (0, 0)
-    return other < 2 * own + 3
+    return other < 2 * own + 2
 
 
 def _known(language: str) -> str:

@@ -64,6 +64,7 @@ class Shielded:
             self._hidden[number] = text[start:end], is_block
             parts += [text[position:start], f"{{{number}}}"]
             position = end
+        self.original = text
         self.text = "".join(parts) + text[position:]
         self.prose = MARKER.sub(" ", self.text)
 

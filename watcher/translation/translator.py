@@ -25,7 +25,8 @@ REQUEST_SECONDS, BATCH_SECONDS = 45.0, 75.0
 BATCH_TEXTS, BATCH_CHARACTERS = 20, 5000
 BATCHES_AT_ONCE = 5
 LOCK_SECONDS = 0.2
-SUSPECT_AFTER = 5  # failures of any kind
+SUSPECT_AFTER = 5  # failures of any kind, for a text to be sent alone
+HOPELESS_AFTER = 10  # texts refused in a wave that translated none
 
 Results = dict[str, str | Failure]
 
@@ -54,8 +55,8 @@ class Translator:
         wait_of = {piece: max(waits.get(piece, 0), waits.get(SERVICE, 0)) for piece in left}
         return Outlook(left, [piece for piece in left if not wait_of[piece]], min(wait_of.values()), known)
 
-    def send_wave(self, pieces: Sequence[str]) -> None:
-        """Returns soon, having done nothing, while another process is sending."""
+    def send_wave(self, pieces: Sequence[str]) -> bool:
+        """Returns False, and soon, while another process is sending."""
         import filelock
 
         path = self._setup.home.state / "translating.lock"
@@ -68,8 +69,10 @@ class Translator:
             futures = [self._start(batch) for _, batch in batches]
             while wait(futures, timeout=0.2).not_done:
                 if self._stopping.is_set():
-                    return
+                    return False
             self._judge_service([result for future in futures for result in future.result().values()])
+            return True
+        return False
 
     def _start(self, batch: list[str]) -> Future[Results]:
         """An executor's threads would keep the program from exiting until a stalled model answers."""
@@ -115,12 +118,14 @@ class Translator:
         return results
 
     def _judge_service(self, results: list[str | Failure]) -> None:
-        failures = [result for result in results if isinstance(result, Failure)]
-        of_service = [failure for failure in failures if failure.is_of_service]
-        untried = sum(not failure.was_tried for failure in failures)
-        worst = max(of_service, key=lambda failure: failure.retry_after, default=None)
-        self._cache.record_service(worst, answered=len(results) > len(of_service) + untried)
-        for reason in sorted({failure.reason for failure in failures if failure.was_tried}):
+        """Pause every text when the service fails, or when the model is plainly not up to the task."""
+        failures = [result for result in results if isinstance(result, Failure) and result.was_tried]
+        translated = sum(isinstance(result, str) for result in results)
+        is_hopeless = not translated and len(failures) >= HOPELESS_AFTER
+        general = [failure for failure in failures if failure.is_of_service or is_hopeless]
+        worst = max(general, key=lambda failure: (failure.retry_after, failure.is_of_service), default=None)
+        self._cache.record_service(worst, answered=translated + len(failures) > len(general))
+        for reason in sorted({failure.reason for failure in failures}):
             log.info("Some texts were not translated: %s", reason)
 
 

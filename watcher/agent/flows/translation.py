@@ -19,6 +19,7 @@ from watcher.translation.setup import Setup
 from watcher.translation.translator import Translator
 
 MAX_LINK_WATCHES = 32  # each costs a thread; DSH's reports and the slow pass cover the rest
+BUSY_SECONDS = 1  # between tries while a command is sending
 SKILL_QUIET, SETTINGS_QUIET = 0.1, 0.25  # seconds; reconciling has the settings first
 
 _FROM_DSH = (reports.MODELS, reports.SKILLS, reports.TOOLS)
@@ -52,8 +53,8 @@ class TranslationFlow(Flow):
     def run(self, due: Due) -> Done:
         before, names = (self._skills.version, self._setup, self._left), {path.name for path in due.paths}
         saved = self._skills.update(due.paths)
-        if due.everything or reports.SKILLS in names:
-            self._skills.refresh(everything=due.everything)
+        looks_further = due.everything or reports.SKILLS in names
+        unannounced = looks_further and self._skills.refresh(everything=due.everything)
 
         desired = state.load(self.home)
         if using := translation.current(self.home, desired):
@@ -64,7 +65,7 @@ class TranslationFlow(Flow):
             self._left, sent, again_in = [], False, None
         self._setup = using
         is_news = sent or bool(names & {reports.MODELS, cache.doorbell(self.home).name})
-        return Done(is_news or before != (self._skills.version, using, self._left), again_in=again_in)
+        return Done(is_news or before != (self._skills.version, using, self._left), unannounced, again_in)
 
     def _translate(
         self, store: Cache, using: Setup, texts: list[str], saved: list[str]
@@ -80,15 +81,15 @@ class TranslationFlow(Flow):
         store.count_hits(len(appeared & outlook.known.current))
         self._seen, self._left = set(pieces), outlook.left
 
-        if sent := bool(outlook.due):
-            translator.send_wave(outlook.due)
+        sent = bool(outlook.due) and translator.send_wave(outlook.due)
+        if outlook.due:
             outlook = translator.outlook(outlook.left)
             self._left = outlook.left
         if wishes:
             store.drop_wishes(set(wishes) - set(outlook.left))
         if store.database.exists:
             store.database.back_up_daily()
-        return sent, outlook.again_in
+        return sent, BUSY_SECONDS if outlook.due and not sent else outlook.again_in
 
     def collect(self) -> Iterable[Metric]:
         prefix = "dsh_watcher_translation"
