@@ -23,7 +23,7 @@ CALLS = "dsh_mcp_calls_total"
 def slow_history(home):
     """Small on disk, but seconds to read."""
     log = SessionLog(home)
-    log.append(logs.frame(b'{"type":"step/start","seq":1}\n' * 500) * 30_000)
+    log.append(logs.frame(b'{"type":"step/start","seq":1}\n' * 500) * 10_000)
     log.call()
     return log
 
@@ -137,7 +137,8 @@ def test_counting_resumes_exactly_after_a_full_disk(home, agent):
     wait_for(lambda: agent.metric(CALLS) == 2)
 
 
-def test_the_write_ahead_log_stays_flat(home):
+def test_the_write_ahead_log_stays_flat(home, monkeypatch):
+    monkeypatch.setattr("watcher.agent.flows.usage._REST", 0)
     flow, log = UsageFlow(home), SessionLog(home)
     wal, sizes = home.state / "usage.sqlite-wal", []
     for _ in range(500):

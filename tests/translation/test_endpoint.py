@@ -14,6 +14,7 @@ from tests.rig.watcher import declare
 from watcher.operations import skill_changes, skills, translating, translation, translation_problems
 from watcher.translation import translator
 from watcher.translation.cache import Cache
+from watcher.translation.failures import Failure
 
 SORTS = "Sorts the imports."
 
@@ -228,3 +229,13 @@ def test_half_an_emoji_does_no_harm(home, model):
     text = "Ships \ud83d it `\ud83d`."
     translating.run(translation.required(home), [text], progress=lambda *_: None)
     assert translation.of_texts(home, [text])[text]["text"] == chinese("Ships ? it `?`.")
+
+
+def test_a_run_that_is_getting_somewhere_sits_out_a_short_rate_limit(home, model, monkeypatch):
+    monkeypatch.setattr(Failure, "back_off", lambda failure, _: failure.retry_after)
+    write_many(home, 40)
+    model.script(Reply(status=429, headers={"Retry-After": "1"}))
+    started = time.time()
+    assert translating.translate(home).translated == 40
+    assert time.time() - started >= 1
+    assert len(model.requests) == 3

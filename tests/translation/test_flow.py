@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.rig.model import Reply
+from tests.rig.model import Reply, call
 from tests.rig.skills import chinese, texts_sent, translate, use_endpoint, write_skill
 from tests.rig.waiting import wait_for
 from tests.rig.watcher import declare, make_profile
@@ -128,14 +128,18 @@ def test_the_agent_follows_edits_links_and_readers_and_retries(home, agent, mode
     wait_for(lambda: summary(home, "linked")["description"] == "整理导入。")
 
 
-def test_a_stalled_model_holds_up_neither_reconciling_nor_stopping(home, agent, model):
+def test_a_stalled_model_holds_up_neither_reconciling_nor_counting_nor_stopping(home, agent, dsh, model):
     use_endpoint(home, model)
     model.default = Reply(delay=600)
     include = make_profile(home) / "watcher-servers.yml"
     write_skill(home.skills, "a")
     agent.start()
     wait_for(lambda: model.requests)
-    declare(home, {"servers": {"fresh": {"command": "fresh"}}})
+    declare(home, {"servers": {"fresh": {"command": "fresh", "profiles": ["web"]}}})
     wait_for(lambda: "fresh" in include.read_text(), timeout=20)
+    model.default = "Done."
+    dsh.create_profile("sdk")
+    dsh.sdk().turn(call("skill", name="a"))
+    wait_for(lambda: agent.metric("dsh_skill_loads_total", skill="a") == 1)
     assert agent.stop() == 0
     assert summary(home, "a")["state"] == "pending"

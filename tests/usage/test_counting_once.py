@@ -1,6 +1,7 @@
 """Each mishap that can befall a log, and the counts that it must leave."""
 
 import json
+import os
 import random
 import shutil
 import tempfile
@@ -263,6 +264,21 @@ def test_a_damaged_database_gives_right_totals(home, page, has_backup):
     database.path.write_bytes(data[: page * 4096].ljust(len(data), b"\0"))
     assert counts(home) == log.truth.counts
     assert database.damaged.exists()
+
+
+def test_a_garbled_cursor_is_damage_too(home):
+    log = busy(SessionLog(home))
+    counts(home)
+    path = ledger.database(home).path
+    path.write_bytes(path.read_bytes().replace(b'"place"', bytes(7)))
+    log.call()
+    assert counts(home) == log.truth.counts
+
+
+def test_a_folder_whose_name_is_not_text_is_counted(home):
+    log = busy(SessionLog(home))
+    log.path.parent.rename(log.path.parent.with_name(os.fsdecode(b"caf\xe9")))
+    assert counts(home) == counts(home) == log.truth.counts
 
 
 def test_the_backup_keeps_the_counts_of_deleted_logs(home):

@@ -3,7 +3,9 @@
 import itertools
 import shutil
 import sys
+import textwrap
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -181,26 +183,29 @@ def _heading(listed: Json) -> tuple[str, str]:
 
 
 def _show_group(group: list[Json], original: bool) -> None:
-    """On a terminal a summary is cut to fit its line. A reason never is."""
-    margin = max(output.width(each["name"]) for each in group) + max(
-        len(_STATES[each["state"]].text) for each in group
-    )
-    room = max(30, shutil.get_terminal_size().columns - margin - 17) if sys.stdout.isatty() else None
+    """On a terminal a summary is cut to fit its line, and a reason is wrapped."""
+    names = max(len("NAME"), *(output.width(each["name"]) for each in group))
+    margin = names + len("    shadowed  LOADS  ")
+    room = max(30, shutil.get_terminal_size().columns - margin) if sys.stdout.isatty() else None
     rows: list[list[str | Styled]] = []
     for each in group:
-        summary = " ".join(
-            ((not original and each["translation"]["description"]) or each["description"]).split()
-        )
-        texts: list[str | Styled] = [_fit(summary, room) if room else summary] if summary else []
-        if each["reason"]:
-            texts.append(Styled(each["reason"], dim=each["state"] != "broken"))
-        if not original and each["translation"]["state"] == "failed":
-            texts.append(Styled(f"not translated: {each['translation']['reason']}", "yellow"))
-        rows.append(
-            [each["name"], _STATES[each["state"]], str(each["loads"] or "-"), texts[0] if texts else ""]
-        )
-        rows += [["", "", "", text] for text in texts[1:]]
+        first, *more = list(_summary_lines(each, original, room)) or [""]
+        rows.append([each["name"], _STATES[each["state"]], str(each["loads"] or "-"), first])
+        rows += [["", "", "", text] for text in more]
     output.table(["NAME", "STATE", "LOADS", "SUMMARY"], rows, indent="  ")
+
+
+def _summary_lines(listed: Json, original: bool, room: int | None) -> Iterator[str | Styled]:
+    def wrapped(text: str) -> list[str]:
+        return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) if room else [text]
+
+    translated = {} if original else listed["translation"]
+    if summary := " ".join((translated.get("description") or listed["description"]).split()):
+        yield _fit(summary, room) if room else summary
+    if listed["reason"]:
+        yield from (Styled(line, dim=listed["state"] != "broken") for line in wrapped(listed["reason"]))
+    if translated.get("state") == "failed":
+        yield from (Styled(line, "yellow") for line in wrapped(f"not translated: {translated['reason']}"))
 
 
 def _fit(text: str, room: int) -> str:

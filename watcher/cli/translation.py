@@ -94,19 +94,19 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         def advance(done: int, total: int) -> None:
             nonlocal bar
             if sys.stderr.isatty():
-                bar = bar or stack.enter_context(_new_bar())
-                bar.update(bar.task_ids[0], completed=done, total=total)
+                bar = bar or stack.enter_context(_new_bar(total))
+                bar.update(bar.task_ids[0], completed=done)
 
         yield advance
 
 
-def _new_bar() -> "Progress":
+def _new_bar(total: int) -> "Progress":
     from rich import progress
     from rich.console import Console
 
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
     bar = progress.Progress("Translating", *columns, console=Console(stderr=True), transient=True)
-    bar.add_task("", total=None)
+    bar.add_task("", total=total)
     return bar
 
 

@@ -115,7 +115,7 @@ def _switch_flags(home: Home, skill: Skill, enabled: bool, result: Result) -> No
     if not (header := flags.switch(home, path, enabled, result.dry_run)):
         return
     result.changed = True
-    if header.model_invocable != header.user_invocable:
+    if header.model_invocable != header.user_invocable and not result.dry_run:
         reason = replace(skill, header=header).flags_reason()
         result.message = tr(
             "{name} is back as its author wrote it: {reason}.", name=skill.name, reason=reason

@@ -5,12 +5,13 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from watcher.core import processes
 from watcher.dsh import reports
 from watcher.dsh.home import Home
 from watcher.operations import status
 
-GLANCE = 0.025  # seconds between two looks at the mailboxes: a few `stat` calls
-REFRESH = 1.0  # for all else: a killed DSH, an edited file, the agent
+GLANCE = 0.025  # seconds between two looks at the mailboxes and their processes
+REFRESH = 1.0  # for all else: an edited file, the agent, the git source
 
 
 def follow(home: Home) -> Iterator[dict[str, Any]]:
@@ -24,10 +25,10 @@ def follow(home: Home) -> Iterator[dict[str, Any]]:
             time.sleep(GLANCE)
 
 
-def _stamps(home: Home) -> set[tuple[int, int]]:
+def _stamps(home: Home) -> set[tuple[int, int, bool]]:
     stamps = set()
     for report in home.mailboxes.glob(f"*/{reports.REPORT}"):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):
             stat = report.stat()
-            stamps.add((stat.st_ino, stat.st_mtime_ns))
+            stamps.add((stat.st_ino, stat.st_mtime_ns, processes.is_alive(int(report.parent.name))))
     return stamps

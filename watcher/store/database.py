@@ -24,8 +24,8 @@ Result = TypeVar("Result")
 Work = Callable[[sqlite3.Connection], Result]
 
 
-class _DamagedError(Exception):
-    pass
+class DamagedError(Exception):
+    """Work may raise this when it finds a stored value garbled, which SQLite cannot see."""
 
 
 class Database:
@@ -95,7 +95,7 @@ class Database:
                 try:
                     with self._plain_errors():
                         return work(self._connect())
-                except _DamagedError:
+                except DamagedError:
                     self._set_aside()
             raise self._error(tr("the database is damaged, and so is a new one"), tr("Check the disk."))
 
@@ -124,7 +124,7 @@ class Database:
                 if self.path.stat().st_size:
                     return
                 self._inode = _inode(self.path)
-                raise _DamagedError
+                raise DamagedError
             for suffix in ("-wal", "-shm"):  # they describe the file that is gone
                 self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
             with self._draft(self.path) as draft:
@@ -135,7 +135,7 @@ class Database:
                         _check(connection)
                         self._migrate(connection)
                         connection.execute("PRAGMA journal_mode = WAL")
-                except _DamagedError:
+                except DamagedError:
                     self.backup.unlink(missing_ok=True)
                     raise
 
@@ -189,8 +189,8 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise _DamagedError from error
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode to UTF-8" in str(error):
+                raise DamagedError from error
             if not isinstance(error, sqlite3.OperationalError) or code == sqlite3.SQLITE_ERROR:
                 raise  # a mistake in our SQL
             self.close()
@@ -227,7 +227,7 @@ def _version(connection: sqlite3.Connection) -> int:
 
 def _check(connection: sqlite3.Connection) -> None:
     if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-        raise _DamagedError
+        raise DamagedError
 
 
 def _inode(path: Path) -> int | None:

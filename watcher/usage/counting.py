@@ -4,9 +4,10 @@ A log's counts, its cursor and its session's mark commit together, and only if n
 moved since it was loaded. So any number of readers may run at once, and be killed at any point.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -15,13 +16,12 @@ from watcher.dsh.logs import reading
 from watcher.dsh.logs.faults import Fault
 from watcher.dsh.logs.listing import Log
 from watcher.dsh.logs.session import Mark
-from watcher.store.database import Database
+from watcher.store.database import DamagedError, Database
 from watcher.usage import tally
 from watcher.usage.failures import Classifier
 
 _NEVER = -1  # as a stored time of modification: look again on every pass
-_decode_cursor = msgspec.json.Decoder(reading.Cursor).decode
-_decode_mark = msgspec.json.Decoder(Mark).decode
+_Stored = TypeVar("_Stored", reading.Cursor, Mark)
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -63,17 +63,16 @@ class Reader:
         return changed
 
     def _read(self, log: Log) -> _Update | None:
-        old = self._database.read(lambda db: _stored_row(db, log.name))
+        old, cursor = self._database.read(lambda db: _load_cursor(db, log.name))
         if old and (old.size, old.modified) == (log.size, log.modified):
             return None
         counts, old_mark = tally.Tally(self._classifier), None
 
         def mark_of(session: str) -> Mark:
             nonlocal old_mark
-            old_mark = self._database.read(lambda db: _stored_mark(db, session))
-            return _decode_mark(old_mark) if old_mark else Mark()
+            old_mark, mark = self._database.read(lambda db: _load_mark(db, session))
+            return mark
 
-        cursor = _decode_cursor(old.cursor) if old else reading.Cursor()
         try:
             cursor, fault, mark = reading.read(
                 self._sessions / log.name, cursor, mark_of, counts, self._servers
@@ -99,7 +98,7 @@ def _commit(db: sqlite3.Connection, updates: Iterable[_Update]) -> list[Log]:
         if mark_moved or _stored_row(db, update.log.name) != update.old:
             overtaken.append(update.log)
             continue
-        db.execute("REPLACE INTO logs VALUES (?, ?, ?, ?, ?)", (update.log.name, *update.new))
+        db.execute("REPLACE INTO logs VALUES (?, ?, ?, ?, ?)", (os.fsencode(update.log.name), *update.new))
         if update.new_mark:
             db.execute("REPLACE INTO sessions VALUES (?, ?)", (update.session, update.new_mark))
         tallies.append(update.counts)
@@ -111,8 +110,26 @@ def _shows(update: _Update) -> bool:
     return update.counts.has_counts or update.new.fault != (update.old.fault if update.old else None)
 
 
+def _load_cursor(db: sqlite3.Connection, name: str) -> tuple[_Row | None, reading.Cursor]:
+    row = _stored_row(db, name)
+    return row, _decode(row.cursor if row else None, reading.Cursor)
+
+
+def _load_mark(db: sqlite3.Connection, session: str) -> tuple[bytes | None, Mark]:
+    stored = _stored_mark(db, session)
+    return stored, _decode(stored, Mark)
+
+
+def _decode(stored: bytes | None, kind: type[_Stored]) -> _Stored:
+    try:
+        return msgspec.json.decode(stored, type=kind) if stored else kind()
+    except ValueError as error:
+        raise DamagedError from error
+
+
 def _stored_row(db: sqlite3.Connection, name: str) -> _Row | None:
-    row = db.execute("SELECT size, modified, fault, cursor FROM logs WHERE name = ?", [name]).fetchone()
+    query = "SELECT size, modified, fault, cursor FROM logs WHERE name = ?"
+    row = db.execute(query, [os.fsencode(name)]).fetchone()
     return _Row(*row) if row else None
 
 

@@ -12,11 +12,11 @@ SUCCESS = ""  # as a call's category
 TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
 DURATION_BOUNDS_MS = (10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000, 300_000)
 
-# `last` is in seconds since the epoch. `cursor` and `mark` are JSON.
+# `last` is in seconds since the epoch. `cursor` and `mark` are JSON. A log's name need not be text.
 MIGRATIONS = [
     """
     CREATE TABLE logs (
-        name TEXT PRIMARY KEY, size INTEGER NOT NULL, modified INTEGER NOT NULL, fault TEXT,
+        name BLOB PRIMARY KEY, size INTEGER NOT NULL, modified INTEGER NOT NULL, fault TEXT,
         cursor BLOB NOT NULL
     ) WITHOUT ROWID;
     CREATE INDEX faulty_logs ON logs (fault) WHERE fault IS NOT NULL;

@@ -1,6 +1,7 @@
 """One pass: find the logs that have changed, and have them counted, here or by child processes."""
 
 import contextlib
+import os
 import queue
 import sqlite3
 import threading
@@ -44,24 +45,17 @@ class Pass:
 
     def run(self, near: Collection[Path] | None = None) -> bool:
         """Over all logs, or those of the sessions that some paths lie in. True if people can see a change."""
-        if near is None:
-            jobs, forgot_fault = self._survey_everything()
-        else:
-            logs = list(listing.near(self.home, near))
-            jobs, forgot_fault = self.database.read(lambda db: _survey(db, logs)), False
-        changed = self._work(list(_batched(jobs))) if jobs else False
-        return changed or forgot_fault
-
-    def _survey_everything(self) -> tuple[list[Job], bool]:
-        # Names before files: a log that another reader adds meanwhile must not seem to be gone.
-        stored = self.database.read(_stamps)
-        jobs = [
-            job for log in listing.everything(self.home) if (job := _job(log, stored.pop(log.name, None)))
-        ]
-        if stored:  # their sessions' marks stay, so they may come back
-            gone = [(name,) for name in stored]
+        folders = [""] if near is None else listing.folders_near(self.home, near)
+        # Stored names before files: a log that another reader adds meanwhile must not seem to be gone.
+        stored = self.database.read(lambda db: _stamps(db, folders))
+        logs = (log for folder in folders for log in listing.find(self.home, folder))
+        jobs = [job for log in logs if (job := _job(log, stored.pop(log.name, None)))]
+        if gone := [
+            (os.fsencode(name),) for name in stored
+        ]:  # their sessions' marks stay, so they may come back
             self.database.write(lambda db: db.executemany("DELETE FROM logs WHERE name = ?", gone))
-        return jobs, any(fault for _, _, fault in stored.values())
+        changed = bool(jobs) and self._work(list(_batched(jobs)))
+        return changed or any(fault for _, _, fault in stored.values())
 
     def _work(self, batches: list[Job]) -> bool:
         total = sum(batch.cost for batch in batches)
@@ -125,13 +119,10 @@ def _take(waiting: list[Job]) -> Job | None:
 _Stamp = tuple[int, int, str | None]  # size, time of modification, fault
 
 
-def _stamps(db: sqlite3.Connection) -> dict[str, _Stamp]:
-    return {row[0]: row[1:] for row in db.execute("SELECT name, size, modified, fault FROM logs")}
-
-
-def _survey(db: sqlite3.Connection, logs: list[Log]) -> list[Job]:
-    query = "SELECT size, modified, fault FROM logs WHERE name = ?"
-    return [job for log in logs if (job := _job(log, db.execute(query, [log.name]).fetchone()))]
+def _stamps(db: sqlite3.Connection, folders: list[str]) -> dict[str, _Stamp]:
+    query = "SELECT name, size, modified, fault FROM logs WHERE name BETWEEN ? AND ?"
+    spans = ((start, start + b"\xff" * 4) for start in map(os.fsencode, folders))
+    return {os.fsdecode(row[0]): row[1:] for span in spans for row in db.execute(query, span)}
 
 
 def _job(log: Log, stamp: _Stamp | None) -> Job | None:

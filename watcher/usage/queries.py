@@ -1,5 +1,6 @@
 """Reads counts out of the ledger. A `since` is a minute since the epoch, or None for all time."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -75,7 +76,8 @@ def loads_by_period(db: sqlite3.Connection, edges: Sequence[int]) -> Iterator[tu
 
 def faults(db: sqlite3.Connection) -> dict[str, str]:
     """By log."""
-    return dict(sorted(db.execute("SELECT name, fault FROM logs WHERE fault IS NOT NULL")))
+    rows = db.execute("SELECT name, fault FROM logs WHERE fault IS NOT NULL")
+    return {os.fsdecode(name): fault for name, fault in sorted(rows)}
 
 
 def _minutes(since: int | None) -> str:

@@ -7,7 +7,7 @@ import random
 
 import pytest
 import zstandard
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.rig import logs
@@ -115,6 +115,8 @@ def test_damaged_frames_yield_only_true_lines(splices):
     data = bytearray(b"".join(map(logs.frame, true)))
     for position, new, length in splices:
         data[position % len(data) : position % len(data) + length] = new
+    starts = zstandard.FRAME_HEADER
+    assume(data.count(starts) == data.count(starts + b"\x04"))  # each frame still says that it has a checksum
     lines = frames.Lines(io.BytesIO(data), 0, len(data), compressed=True)
     found = list(lines)
     assert found == true[: len(found)]

@@ -4,6 +4,7 @@ Only whole frames whose checksum holds are used (in a plain log, whole lines). A
 torn tail off and writes other bytes there, so the end of the last whole frame is the one safe place to stop.
 """
 
+import contextlib
 import sys
 import threading
 from collections.abc import Iterator
@@ -130,13 +131,13 @@ def _may_be_torn(data: bytes) -> bool:
     """Whether this could be the start of a frame. One that another frame follows was never just torn."""
     if not _MAGIC.startswith(data[:4]):
         return False
-    following = data.find(_MAGIC, 1)
-    if following < 0 or not (length := _whole_length(memoryview(data)[following:])):
-        return True
-    try:
-        return not next(_inflate(memoryview(data)[following : following + length]), None)
-    except zstandard.ZstdError:
-        return True  # those four bytes were chance
+    start = 0
+    while (start := data.find(_MAGIC, start + 1)) > 0:
+        rest = memoryview(data)[start:]
+        with contextlib.suppress(ZstdError, zstandard.ZstdError):  # those four bytes may be chance
+            if next(_inflate(rest[: get_frame_size(rest)]), None):
+                return False
+    return True
 
 
 def _inflates_without_end(frame: memoryview) -> bool:

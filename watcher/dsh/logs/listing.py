@@ -24,16 +24,15 @@ def generation(file_name: str) -> int | None:
     return int(match[1] or 0) if match else None
 
 
-def everything(home: Home) -> Iterator[Log]:
-    return _below(str(home.sessions), "", depth=0)
-
-
-def near(home: Home, paths: Iterable[Path]) -> Iterator[Log]:
-    """The logs of the projects or sessions that these paths lie in."""
+def folders_near(home: Home, paths: Iterable[Path]) -> list[str]:
+    """The projects or sessions that these paths lie in, as starts of logs' names. None holds another."""
     places = {path.relative_to(home.sessions).parts[:2] for path in paths}
-    for parts in places:
-        if not any(parts[:length] in places for length in range(len(parts))):
-            yield from _below(str(home.sessions), "".join(f"{part}/" for part in parts), len(parts))
+    outermost = (parts for parts in places if not any(parts[:n] in places for n in range(len(parts))))
+    return ["".join(f"{part}/" for part in parts) for parts in outermost]
+
+
+def find(home: Home, folder: str = "") -> Iterator[Log]:
+    return _below(str(home.sessions), folder, depth=folder.count("/"))
 
 
 def _below(root: str, folder: str, depth: int) -> Iterator[Log]:
