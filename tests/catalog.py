@@ -1,9 +1,10 @@
 """`make messages`: brings the Chinese catalog up to date with the source, and compiles it."""
 
+import ast
 import io
 from pathlib import Path
 
-from babel.messages import Catalog, extract, mofile, pofile
+from babel.messages import Catalog, mofile, pofile
 
 import watcher
 from watcher.core.language import CATALOGS
@@ -11,32 +12,66 @@ from watcher.core.language import CATALOGS
 SOURCE = CATALOGS / "zh_CN/LC_MESSAGES/watcher.po"
 COMPILED = SOURCE.with_suffix(".mo")
 
+# Babel's own header has placeholders for people, and dates that would change the compiled file.
+HEADER = {
+    "Project-Id-Version": "dsh-watcher",
+    "Language": "zh_CN",
+    "MIME-Version": "1.0",
+    "Content-Type": "text/plain; charset=utf-8",
+    "Content-Transfer-Encoding": "8bit",
+    "Plural-Forms": "nplurals=1; plural=0;",
+}
+COMMENT = "# Simplified Chinese for dsh-watcher, model-translated. Run `make messages` after a change."
+
+
+class Chinese(Catalog):
+    mime_headers = property(lambda _: list(HEADER.items()))
+
 
 def sentences():
-    found = extract.extract_from_dir(Path(watcher.__file__).parent, keywords={"tr": None, "later": None})
-    return list(dict.fromkeys(sentence for _, _, sentence, _, _ in found))
+    """Each literal that is given to `tr` or `later`, in the order of the source."""
+    paths = sorted(Path(watcher.__file__).parent.rglob("*.py"))
+    return list(dict.fromkeys(sentence for path in paths for sentence in marked(path.read_text("utf-8"))))
+
+
+def marked(code):
+    literals = [
+        node.args[0]
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.Call)
+        and ast.unparse(node.func).rpartition(".")[2] in ("tr", "later")
+        and isinstance(node.args[0], ast.Constant)
+    ]
+    return [each.value for each in sorted(literals, key=lambda each: (each.lineno, each.col_offset))]
 
 
 def read():
+    """The translations by sentence. One that is marked fuzzy counts as missing, as it does for gettext."""
     with SOURCE.open("rb") as file:
-        return pofile.read_po(file)
+        return {each.id: "" if each.fuzzy else each.string for each in pofile.read_po(file) if each.id}
 
 
-def compiled(catalog):
+def compiled(translations):
     content = io.BytesIO()
-    mofile.write_mo(content, catalog)
+    mofile.write_mo(content, _catalog(translations))
     return content.getvalue()
 
 
+def _catalog(translations):
+    catalog = Chinese(locale="zh_CN", header_comment=COMMENT, fuzzy=False)
+    for sentence, translation in translations.items():
+        catalog.add(sentence, translation).flags.clear()  # Babel takes any % or ${VAR} for a placeholder
+    return catalog
+
+
 def main():
-    catalog, template = read(), Catalog()
-    for sentence in sentences():
-        template.add(sentence)
-    catalog.update(template, no_fuzzy_matching=True, update_creation_date=False)
+    known = read()
+    translations = {sentence: known.get(sentence, "") for sentence in sentences()}
     with SOURCE.open("wb") as file:
-        pofile.write_po(file, catalog, width=0, ignore_obsolete=True)
-    COMPILED.write_bytes(compiled(read()))
-    print(f"{sum(not message.string for message in catalog)} sentences in {SOURCE.name} are not translated.")
+        pofile.write_po(file, _catalog(translations), width=0)
+    COMPILED.write_bytes(compiled(translations))
+    missing = [sentence for sentence, translation in translations.items() if not translation]
+    print(f"{len(missing)} sentences in {SOURCE.name} are not translated.", *missing, sep="\n  ")
 
 
 if __name__ == "__main__":
