@@ -23,7 +23,7 @@ CALLS = "dsh_mcp_calls_total"
 def slow_history(home):
     """Small on disk, but seconds to read."""
     log = SessionLog(home)
-    log.append(logs.frame(b'{"type":"step/start","seq":1}\n' * 500) * 10_000)
+    log.append(logs.frame(b'{"type":"step/start","seq":1}\n' * 500) * 30_000)
     log.call()
     return log
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from watcher.core.problems import WatcherError
@@ -112,6 +112,11 @@ layouts = st.sampled_from(
 
 
 @settings(max_examples=300)
+@example(
+    {"a": {"command": "x", "env": {"A": "", "<<": ""}}},
+    {"a": {"command": "x", "env": {"B": "", "<<": "0"}}},
+    yaml.dump,
+)
 @given(declared, declared, layouts)
 def test_any_file_can_be_edited_into_any_other(before, after, layout):
     edited = edit("# Keep me.\n" + layout({"servers": before}), ("servers", after))

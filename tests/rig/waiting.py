@@ -25,6 +25,6 @@ def free_port():
 
 def require(program):
     """The program's path. Without it a test is skipped, but in CI it fails."""
-    if path := shutil.which(program):
-        return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path

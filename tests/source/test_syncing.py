@@ -271,6 +271,8 @@ def test_only_a_whole_config_without_the_source_removes_it(home, machine, remote
     home.config.write_text("source: [")
     assert source_sync.sync(home).result == "unchanged"
     home.config.write_text("")
+    assert source_sync.sync(home).result == "unchanged"
+    home.config.unlink()
     with pytest.raises(WatcherError, match="no git source is set"):
         source_sync.sync(home)
     assert machine.servers == {"a"} and "source unset" in machine.problems

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -87,12 +88,17 @@ class _Printable(logging.Formatter):
         return output.printable(super().format(record))
 
 
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        Path(self.baseFilename).touch(mode=files.PRIVATE)
+        return super()._open()
+
+
 def _start_logging(file: Path | None) -> None:
     handler: logging.Handler = logging.StreamHandler()
     if file:
         files.make_folder(file.parent)
-        file.touch(mode=files.PRIVATE)
-        handler = RotatingFileHandler(file, maxBytes=LOG_FILE_BYTES, backupCount=1, encoding="utf-8")
+        handler = _PrivateLog(file, maxBytes=LOG_FILE_BYTES, backupCount=1, encoding="utf-8")
     handler.setFormatter(_Printable("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("watcher").setLevel(logging.INFO)

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from watcher.core.language import tr
+from watcher.core.language import later, tr
+
+# The system's own words, for the catalog.
+later("No space left on device")
+later("No such file or directory")
+later("Permission denied")
+later("Read-only file system")
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,11 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str | None:
     return tr("Did you mean {name}?", name=by_folded[nearest[0]]) if nearest else None
 
 
+def unknown_server(name: str, known: Iterable[str]) -> NotFoundError:
+    fix = did_you_mean(name, known) or tr("`dsh-watcher server list` shows them all.")
+    return NotFoundError(Problem(tr("no server is named {name}", name=name), fix, kind="unknown"))
+
+
 def from_os_error(error: OSError) -> Problem:
     file = error.filename2 or error.filename
-    return Problem(error.strerror or str(error), file=str(file) if file else None, kind="file")
+    return Problem(tr(error.strerror or str(error)), file=str(file) if file else None, kind="file")

@@ -10,7 +10,7 @@ from watcher.desired.declarations import Declarations, Subject
 from watcher.desired.model import DesiredState, Place, Server, Settings, Translation
 
 _MERGED_BY_KEY = ("env", "headers", "reconnect")
-_PRIVATE_KEYS = ("env", "headers")
+PRIVATE_KEYS = ("headers", "env")
 _TIMEOUT_KEYS = {"timeout", "toolCallTimeoutMs"}
 
 
@@ -32,7 +32,7 @@ def merge(
                 base or Server(name, {}), settings=settings, local=place, own=settings
             )
             continue
-        if any(key in settings for key in _PRIVATE_KEYS) and (name in pins or base):
+        if any(key in settings for key in PRIVATE_KEYS) and (name in pins or base):
             needed[name] = pins.get(name) or trust.destination(state.servers[name].settings)
         if base:
             state.servers[name] = _overlay(base, settings, place, needed.get(name), state.problems)
@@ -96,7 +96,7 @@ def _overlay(
 
     dropped: set[str] = set()
     if withheld := pin not in (None, trust.destination(base.settings)):
-        dropped.update(_PRIVATE_KEYS)
+        dropped.update(PRIVATE_KEYS)
         cause = tr("the git source changed where this server runs, so your headers and env are withheld")
         warn(cause, tr("Review the change with `dsh-watcher server confirm {name}`.", name=base.name))
     for cause, fix, key in schema.transport_mistakes(base.settings | overlay):

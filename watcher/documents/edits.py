@@ -19,6 +19,7 @@ REMOVE: Any = object()
 
 # A splice inside an anchor also changes its aliases; the next round writes their old values out.
 _ROUNDS = 4
+_MERGE = "\0"  # stands for a bare `<<`; no key can be this, but one can be "<<" in quotes
 
 
 class Edit(NamedTuple):
@@ -88,10 +89,10 @@ class _Splicer:
         return "".join(pieces) + self.text[position:]
 
     def _mapping(self, node: Mapping, shape: Keyed, old: dict[str, Any], new: dict[str, Any]) -> None:
-        pairs = {shape.key_for(pair.key.text): pair for pair in node.pairs}
+        pairs = {_MERGE if pair.is_merge else shape.key_for(pair.key.text): pair for pair in node.pairs}
         removed = old.keys() - new.keys()
-        if "<<" in pairs and removed:  # the key may come from the merge, so what that gives is written out
-            removed, old = removed | {"<<"}, {key: old[key] for key in old.keys() & pairs.keys()}
+        if _MERGE in pairs and removed:  # the key may come from the merge, so what that gives is written out
+            removed, old = removed | {_MERGE}, {key: old[key] for key in old.keys() & pairs.keys()}
         for key, pair in pairs.items():
             if key in new and new[key] != old.get(key):
                 self._value(node, pair, shape.child(key), old.get(key), new[key])

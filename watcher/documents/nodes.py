@@ -71,6 +71,10 @@ class Pair(NamedTuple):
     key: Scalar
     value: Node
 
+    @property
+    def is_merge(self) -> bool:
+        return self.key.text == "<<" and self.key.plain
+
 
 @dataclass(slots=True)
 class Mapping(Node):

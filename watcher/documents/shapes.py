@@ -179,7 +179,7 @@ class Keyed(Shape):
         merged: dict[str, Pair] = {}
         for pair in node.pairs:
             key = self.key_for(pair.key.text)
-            if key == "<<" and pair.key.plain:
+            if pair.is_merge:
                 for base in pair.value.items if isinstance(pair.value, Sequence) else [pair.value]:
                     merged = self.pairs(base, keys, reading) | merged
             elif key in own:

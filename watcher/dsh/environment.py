@@ -48,5 +48,16 @@ def visible(home: Home, launch_folder: str | None = None) -> dict[str, str]:
     return {name: value for name, value in usable.items() if not is_launch_only(name)} | dict(os.environ)
 
 
+def credential(home: Home, name: str) -> str:
+    """One that we use ourselves, or "". A service has no shell's exports, so DSH's `.env` serves too."""
+    import dotenv
+
+    content = home.env_file.read_bytes() if home.env_file.is_file() else b""
+    text = io.StringIO(content.decode("utf-8-sig", "replace"), newline=None)
+    return (
+        os.environ.get(name) or dotenv.dotenv_values(stream=text, interpolate=False).get(name) or ""
+    ).strip()
+
+
 def inherited_by_servers(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if not _KEPT_FROM_SERVERS.search(name)}

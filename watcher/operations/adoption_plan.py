@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from watcher.core.language import tr
-from watcher.core.problems import ConflictError, Problem, WatcherError
+from watcher.core.problems import ConflictError, Problem, WatcherError, unknown_server
 from watcher.desired import config, revising, state
 from watcher.desired.model import DesiredState, Server, Settings
 from watcher.documents.edits import REMOVE, Edit
@@ -126,4 +126,4 @@ def _not_hand_written(name: str, desired: DesiredState, found: dict[str, Found])
         return server_edits.not_ours(found[name][0][1])
     if name in desired.servers:
         return ConflictError(tr("{name} is in desired state already, and has no hand-written row", name=name))
-    return server_edits.unknown(name, found)
+    return unknown_server(name, found)

@@ -9,6 +9,7 @@ from watcher.core import files, secrets
 from watcher.core.language import tr
 from watcher.core.problems import ConflictError, Problem, WatcherError
 from watcher.desired import config, declarations, folder, last_good, schema, starter, state, team
+from watcher.desired.model import DesiredState
 from watcher.documents import edits as splicing
 from watcher.documents import nodes, spelling
 from watcher.documents.edits import Edit
@@ -31,10 +32,8 @@ def change(
         local = last_good.resolve(home)
         if state.is_new(home):
             local.invalid.clear()
-        if version and version != state.combine(home, local, team.read(home))[0].version:
-            raise ConflictError(
-                Problem(tr("the desired files have changed since you looked"), tr("Reload, then try again."))
-            )
+        if version:
+            _refuse_stale(state.combine(home, local, team.read(home))[0], version)
         texts, diffs = {}, {}
         for name, own_edits in _by_file(home, local, edits, file).items():
             path = home.desired / name
@@ -64,6 +63,19 @@ def change_config(home: Home, edits: Sequence[Edit], dry_run: bool = False) -> N
             if not dry_run:
                 files.rewrite(home.config, after or "\n")  # zero bytes would look like a failed save
                 config.remember(home)
+
+
+def as_seen(home: Home, version: str | None) -> DesiredState:
+    """A stale version is refused first, since it may be the cause of every other complaint."""
+    desired = state.load(home)
+    _refuse_stale(desired, version)
+    return desired
+
+
+def _refuse_stale(desired: DesiredState, version: str | None) -> None:
+    if version and version != desired.version:
+        cause = tr("the desired files have changed since you looked")
+        raise ConflictError(Problem(cause, tr("Reload, then try again.")))
 
 
 def _by_file(

@@ -9,7 +9,7 @@ from watcher.clients import catalog, literals, offers, parsing, sources
 from watcher.clients.offers import Offer
 from watcher.clients.sources import Source
 from watcher.core.language import tr
-from watcher.core.problems import Problem, WatcherError, from_os_error
+from watcher.core.problems import Problem, WatcherError, from_os_error, unknown_server
 from watcher.desired import revising, starter, state
 from watcher.desired.model import DesiredState
 from watcher.documents.edits import Edit
@@ -141,7 +141,7 @@ def _chosen(gathered: list[Offer], names: Sequence[str] | None) -> list[Offer]:
         return gathered
     known, wanted = {name for offer in gathered for name in (offer.name, offer.original)}, set(names)
     if missing := wanted - known:
-        raise server_edits.unknown(min(missing), known)
+        raise unknown_server(min(missing), known)
     by_original = wanted - {offer.name for offer in gathered}
     return [offer for offer in gathered if offer.name in wanted or offer.original in by_original]
 

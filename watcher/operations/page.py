@@ -2,12 +2,10 @@
 
 import runpy
 import subprocess
-import sys
 import time
-from ipaddress import ip_address
 
 import watcher
-from watcher.core import files
+from watcher.core import files, hosts
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
 from watcher.dsh.home import Home
@@ -26,7 +24,7 @@ def sign_in_link(home: Home, listen: str) -> str:
 def address(listen: str) -> str:
     host, _, port = listen.rpartition(":")
     host = _LOOPBACK_FOR.get(host, host)
-    if host != "localhost" and not ip_address(host.strip("[]")).is_loopback:
+    if not hosts.is_loopback(host):
         cause = tr("the agent listens only on {host}, and the page is served only on loopback", host=host)
         fix = tr("Set listen to 0.0.0.0:{port} in config.yaml, and restart the agent.", port=port)
         raise WatcherError(Problem(cause, fix))
@@ -51,7 +49,7 @@ def start_agent(home: Home) -> presence.Presence:
             stderr=stderr,
             cwd=home.state,
             start_new_session=True,
-            creationflags=subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     deadline = time.monotonic() + START_SECONDS
     while not (agent := presence.running(home)):

@@ -10,7 +10,7 @@ import httpx
 from prometheus_client import Metric, push_to_gateway
 from prometheus_client.registry import Collector
 
-from watcher.core import files, secrets
+from watcher.core import files, hosts, secrets
 from watcher.desired.config import Push
 from watcher.dsh import environment
 from watcher.dsh.home import Home
@@ -18,7 +18,6 @@ from watcher.operations.push import Cause, Failure
 
 JOB = "dsh-watcher"
 TIMEOUT_SECONDS = 10
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class _PushError(Exception):
@@ -67,7 +66,7 @@ def _own_name(home: Home) -> str:
 
 def _credentials(home: Home, settings: Push) -> dict[str, str]:
     def read(name: str | None) -> str:
-        value = environment.visible(home).get(name, "").strip() if name else ""
+        value = environment.credential(home, name) if name else ""
         if name and not value:
             raise _PushError("unset", name)
         return value
@@ -90,7 +89,7 @@ def _put(url: httpx.URL, headers: dict[str, str], body: bytes) -> None:
         headers=headers,
         content=body,
         timeout=TIMEOUT_SECONDS,
-        trust_env=url.host not in _LOOPBACK,
+        trust_env=not hosts.is_loopback(url.host),
     )
     status = f"HTTP {reply.status_code}"
     if reply.status_code in (401, 403):

@@ -3,12 +3,19 @@
 None waits for DSH: callers that want the resulting state ask for it afterwards.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from watcher.core.language import tr
-from watcher.core.problems import ConflictError, NotFoundError, Problem, did_you_mean, errors_in
-from watcher.desired import revising, schema, state
+from watcher.core.problems import (
+    ConflictError,
+    NotFoundError,
+    Problem,
+    did_you_mean,
+    errors_in,
+    unknown_server,
+)
+from watcher.desired import revising, schema
 from watcher.desired.model import DesiredState, Server, Settings
 from watcher.documents.edits import Edit
 from watcher.dsh import layers, profiles
@@ -36,7 +43,7 @@ def add(
 ) -> Outcome:
     settings = revising.complete(name, settings)
     with locking.writing(home, dry_run):
-        if server := _as_seen(home, version).servers.get(name):
+        if server := editing.as_seen(home, version).servers.get(name):
             file_name, line = server.local or server.team or (None, None)
             cause = tr("a server named {name} is already declared", name=name)
             fix = tr("Edit that one, or choose another name.")
@@ -83,7 +90,7 @@ def set_enabled(
         return revising.updated(settings, {"enabled": None if enabled else False})
 
     with locking.writing(home, dry_run):
-        desired = _as_seen(home, version)
+        desired = editing.as_seen(home, version)
         rows = [] if name in desired.servers else foreign_rows(home).get(name, {}).values()
         if rows and all(row.bundle for row in rows):
             is_already = name not in desired.overlays and all(row.enabled == enabled for row in rows)
@@ -119,7 +126,7 @@ def remove(
 ) -> Outcome:
     """Remove the local entry. If that replaced one of the git source, the source's is in force again."""
     with locking.writing(home, dry_run):
-        desired = _as_seen(home, version)
+        desired = editing.as_seen(home, version)
         if name not in desired.overlays or name in foreign_rows(home):
             server = declared(home, desired, name)
             if server.team and schema.is_overlay(server.own):
@@ -137,12 +144,9 @@ def declared(home: Home, desired: DesiredState, name: str) -> Server:
     if name in foreign:
         raise not_ours(min(foreign[name].values(), key=lambda row: bool(row.bundle)))
     # It may be in a file that cannot be read.
-    raise NotFoundError(*unknown(name, [*desired.servers, *foreign]).problems, *errors_in(desired.problems))
-
-
-def unknown(name: str, names: Iterable[str]) -> NotFoundError:
-    cause = tr("no server is named {name}", name=name)
-    return NotFoundError(Problem(cause, did_you_mean(name, names), kind="unknown"))
+    raise NotFoundError(
+        *unknown_server(name, [*desired.servers, *foreign]).problems, *errors_in(desired.problems)
+    )
 
 
 def foreign_rows(home: Home) -> ForeignRows:
@@ -169,15 +173,6 @@ def not_ours(row: layers.ForeignRow) -> ConflictError:
     return HandWrittenError(Problem(cause, fix, str(row.file), row.line, kind="hand-written"))
 
 
-def _as_seen(home: Home, version: str | None) -> DesiredState:
-    """A stale version is refused first, since it may be the cause of every other complaint."""
-    desired = state.load(home)
-    if version and version != desired.version:
-        cause = tr("the desired files have changed since you looked")
-        raise ConflictError(Problem(cause, tr("Reload, then try again.")))
-    return desired
-
-
 def _revise(
     home: Home,
     name: str,
@@ -187,7 +182,7 @@ def _revise(
     version: str | None,
 ) -> Outcome:
     with locking.writing(home, dry_run):
-        server = declared(home, _as_seen(home, version), name)
+        server = declared(home, editing.as_seen(home, version), name)
         entry = revising.local_entry(server, revising.complete(name, revise(server.settings)))
         edit = Edit(("servers", name), entry) if entry else Edit(("servers", name))
         return editing.change(home, [] if entry == server.own else [edit], origin, dry_run, version)

@@ -5,13 +5,11 @@ from typing import Any
 
 from watcher.core import secrets
 from watcher.core.language import tr
-from watcher.core.problems import ConflictError, NotFoundError, Problem, did_you_mean
-from watcher.desired import last_good, schema, state, team, trust
+from watcher.core.problems import ConflictError, Problem, unknown_server
+from watcher.desired import last_good, merging, schema, state, team, trust
 from watcher.desired.model import DesiredState, Server, Settings
 from watcher.dsh.home import Home
 from watcher.operations import locking, reconciling
-
-_PRIVATE_KEYS = ("headers", "env")
 
 
 @dataclass(frozen=True)
@@ -35,11 +33,10 @@ class Move:
 def describe(home: Home, name: str) -> Move:
     desired = state.load(home)
     if not (server := desired.servers.get(name)):
-        cause = tr("there is no server named {name}", name=name)
-        raise NotFoundError(Problem(cause, did_you_mean(name, desired.servers)))
+        raise unknown_server(name, desired.servers)
     if not server.withheld:
         return Move(name, desired.commit, {}, {})
-    withheld = {key: list(server.own[key]) for key in _PRIVATE_KEYS if key in server.own}
+    withheld = {key: list(server.own[key]) for key in merging.PRIVATE_KEYS if key in server.own}
     return Move(name, desired.commit, server.base, withheld)
 
 
@@ -58,7 +55,7 @@ def bind_new_overlays(home: Home) -> None:
         name
         for file in last_good.resolve(home).by_name.values()
         for name, settings, _ in file.entries("servers")
-        if schema.is_overlay(settings) and settings.keys() & _PRIVATE_KEYS
+        if schema.is_overlay(settings) and settings.keys() & merging.PRIVATE_KEYS
     }
     if with_secrets - trust.read(home).keys() and team.read(home):
         reconciling.apply(home, "file")
@@ -72,7 +69,7 @@ def with_own_masked(desired: DesiredState) -> DesiredState:
 
     def shown(server: Server) -> Server:
         masked = secrets.mask_server(server.settings)
-        for key in masked.keys() & _PRIVATE_KEYS:
+        for key in masked.keys() & merging.PRIVATE_KEYS:
             masked[key] = unless_shared(server.settings[key], masked[key], server.base.get(key, {}))
         return replace(server, settings=unless_shared(server.settings, masked, server.base))
 

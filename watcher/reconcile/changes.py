@@ -13,9 +13,8 @@ from watcher.desired.model import DesiredState, Settings
 class Change:
     kind: str  # server, skill, translation, profile
     name: str
-    action: (
-        str  # added, removed, changed, enabled, disabled; of a profile: mounted, unmounted, restored, updated
-    )
+    # added, removed, changed, enabled, disabled; of a profile: mounted, unmounted, restored, updated
+    action: str
     details: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:

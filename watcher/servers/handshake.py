@@ -23,6 +23,8 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
+from watcher.core import hosts
+
 STDERR_BYTES = 16_384
 
 _CODES: list[tuple[type[BaseException] | tuple[type[BaseException], ...], str]] = [
@@ -80,7 +82,7 @@ class Attempt:
             httpx2.AsyncClient(
                 headers=self.config.get("headers"),
                 timeout=None,
-                trust_env=httpx2.URL(url).host not in ("localhost", "127.0.0.1", "::1"),  # as DSH does
+                trust_env=not hosts.is_loopback(httpx2.URL(url).host),  # as DSH does
                 event_hooks={"response": [note]},
             ) as http,
             streamable_http_client(url, http_client=http) as streams,

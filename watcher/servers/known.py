@@ -50,7 +50,7 @@ def _remember(path: Path, report: Report) -> bool:
     for name, tools in report.tools().items():
         servers[name] = {"tools": tools, "schema_bytes": schema_bytes(tools), "seen": listed.st_mtime}
     changed = files.write_state(path, {"format": FORMAT, "servers": servers}, durable=False)
-    kept.write_text(stamp, encoding="utf-8")
+    files.write(kept, stamp, durable=False)
     return changed
 
 

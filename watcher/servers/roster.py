@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from watcher.core.language import tr
-from watcher.core.problems import NotFoundError, Problem, did_you_mean
+from watcher.core.problems import NotFoundError, Problem, did_you_mean, unknown_server
 from watcher.desired.model import DesiredState, Server, Settings
 from watcher.dsh import layers, profiles, rows
 from watcher.dsh.home import Home
@@ -113,9 +113,7 @@ def find(rosters: list[Roster], name: str, profile: str | None = None) -> list[M
         rosters = [roster for roster in rosters if roster.profile and roster.profile.name == profile]
     if members := [roster.members[name] for roster in rosters if name in roster.members]:
         return sorted(members, key=lambda member: (not member.sightings, not member.enabled))
-    nearest = did_you_mean(name, (known for roster in rosters for known in roster.members))
-    fix = nearest or tr("`dsh-watcher server list` shows them all.")
-    raise NotFoundError(Problem(tr("there is no server named {name}", name=name), fix))
+    raise unknown_server(name, (known for roster in rosters for known in roster.members))
 
 
 def check_profile(name: str, known: list[str]) -> None:

@@ -127,7 +127,7 @@ def _users_skills(home: Home, known: Manifest) -> dict[str | None, str]:
     return {
         entry.header.name: entry.place
         for root in roots
-        for entry in skill_entries.scan(root.folder, root.source)
+        for entry in skill_entries.scan(home, root)
         if isinstance(entry.header, skill_files.Header)
         and entry.place not in others
         and not Path(entry.place).name.startswith("_disabled-")

@@ -1,7 +1,6 @@
 """Calls an OpenAI-compatible server, for translating without DSH."""
 
 import json
-import os
 import time
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -9,8 +8,9 @@ from typing import Any
 
 import httpx
 
-from watcher.core import secrets
+from watcher.core import hosts, secrets
 from watcher.desired.config import Endpoint
+from watcher.dsh import environment
 from watcher.dsh.home import Home
 from watcher.translation import failures
 from watcher.translation.exchange import Exchange
@@ -40,7 +40,7 @@ def _post(url: httpx.URL, request: Any, key: str | None, timeout: float) -> tupl
     """httpx times each read. A provider under load sends blank lines, so the whole is timed here."""
     deadline, content = time.monotonic() + timeout, bytearray()
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    client = _client(use_proxies=url.host not in ("localhost", "127.0.0.1", "::1"))
+    client = _client(use_proxies=not hosts.is_loopback(url.host))
     with client.stream("POST", url, json=request, headers=headers, timeout=timeout) as response:
         for chunk in response.iter_bytes():
             content += chunk
@@ -63,13 +63,8 @@ def _address(base: str) -> httpx.URL:
 
 
 def _key(home: Home, variable: str) -> str:
-    """An agent that starts at login has no shell's exports, so DSH's `.env` serves too."""
-    import dotenv
-
-    key = os.environ.get(variable) or dotenv.dotenv_values(
-        home.env_file, interpolate=False, encoding="utf-8-sig"
-    ).get(variable)
-    if not (key := (key or "").strip()) or not key.isascii() or not key.isprintable():
+    key = environment.credential(home, variable)
+    if not (key and key.isascii() and key.isprintable()):
         raise FailedError("no-key", f"${variable}")
     return key
 

@@ -50,9 +50,8 @@ class Pass:
         stored = self.database.read(lambda db: _stamps(db, folders))
         logs = (log for folder in folders for log in listing.find(self.home, folder))
         jobs = [job for log in logs if (job := _job(log, stored.pop(log.name, None)))]
-        if gone := [
-            (os.fsencode(name),) for name in stored
-        ]:  # their sessions' marks stay, so they may come back
+        if stored:  # their sessions' marks stay, so they may come back
+            gone = [(os.fsencode(name),) for name in stored]
             self.database.write(lambda db: db.executemany("DELETE FROM logs WHERE name = ?", gone))
         changed = bool(jobs) and self._work(list(_batched(jobs)))
         return changed or any(fault for _, _, fault in stored.values())

@@ -19,9 +19,8 @@ class _PageFiles(StaticFiles):
     def file_response(self, full_path: Any, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(full_path, *args, **kwargs)
         response.headers["cache-control"] = "no-cache"  # or an upgrade would mix old modules with new
-        if (
-            Path(full_path).suffix == ".js"
-        ):  # the Windows registry often says text/plain, which browsers refuse
+        # The Windows registry often says text/plain, which browsers refuse.
+        if Path(full_path).suffix == ".js":
             response.headers["content-type"] = "text/javascript; charset=utf-8"
         return response
 

@@ -1,12 +1,11 @@
 """Keeps other machines and other web sites away from the page and the API."""
 
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from watcher.core import language
+from watcher.core import hosts, language
 from watcher.core.language import tr
 from watcher.core.problems import Problem
 from watcher.web import replies
@@ -45,7 +44,7 @@ def _language_of(request: Request) -> str:
 
 def _objection(request: Request) -> Problem | None:
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    if not (request.client and _is_loopback(request.client.host)):
+    if not (request.client and hosts.is_loopback(request.client.host)):
         cause = tr("the page and the API answer only this machine")
         return Problem(cause, tr("From another one, use an SSH tunnel."), kind="access")
     if not _names_this_machine(host):
@@ -62,12 +61,4 @@ def _names_this_machine(host: str) -> bool:
         name = urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return False
-    return name == "localhost" or _is_loopback(name)
-
-
-def _is_loopback(text: str) -> bool:
-    try:
-        address = ip_address(text)
-    except ValueError:
-        return False
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+    return hosts.is_loopback(name)

@@ -6,23 +6,13 @@ from watcher.web.calls import ORIGIN, Call
 
 Json = dict[str, Any]
 
-_GROUPED_BY = ("source", "provider", "project")
-
 
 def listing(call: Call) -> list[Json]:
     return skills.listing(call.home, call.query("search") or "")
 
 
 def groups(call: Call) -> list[Json]:
-    """Only the start of each group is sent, so that a long list is no slower to show than a short one."""
-    limit = call.number("limit", 50)
-    grouped: dict[tuple[str, ...], list[Json]] = {}
-    for skill in listing(call):
-        grouped.setdefault(tuple(skill[key] for key in _GROUPED_BY), []).append(skill)
-    return [
-        dict(zip(_GROUPED_BY, key, strict=True)) | {"total": len(members), "skills": members[:limit]}
-        for key, members in grouped.items()
-    ]
+    return skills.groups(call.home, call.query("search") or "", call.number("limit", 50))
 
 
 def show(call: Call) -> Json:
