@@ -225,6 +225,20 @@ def test_a_model_that_cannot_translate_is_left_alone_after_one_wave(home, model)
     assert "repeated the original" in translation_problems.problems(home)[0].message
 
 
+def test_a_key_pasted_in_place_of_its_variable_is_not_shown(home, model):
+    use_endpoint(home, model, endpoint={"key_env": "sk_live_abcdefgh"})
+    write_skill(home.skills, "a")
+    [reason] = translating.translate(home).reasons
+    assert "$***" in reason
+
+
+def test_a_key_is_found_in_an_env_file_saved_on_windows(home, model):
+    use_endpoint(home, model, endpoint={"key_env": "MY_KEY"})
+    home.env_file.write_bytes(b"\xef\xbb\xbfMY_KEY=abc\r\n")
+    write_skill(home.skills, "a")
+    assert translating.translate(home).translated == 1
+
+
 def test_half_an_emoji_does_no_harm(home, model):
     text = "Ships \ud83d it `\ud83d`."
     translating.run(translation.required(home), [text], progress=lambda *_: None)

@@ -22,9 +22,10 @@ _URL = re.compile(r"(?i)(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*://[^\s\"'<>]+")
 # A password may hold a slash or an @; a port number is no password.
 _USER_INFO = re.compile(r"(?<=://)(?:[^/:@]{0,256}:(?!\d+[/?#])[^@]{0,256}@)?(?:[^/?#]{0,4096}@)?(?<=@)")
 _QUERY_VALUE = re.compile(r"([?&;#][^=&;#?]*=)([^&#]+)")
-_NAMED_VALUE = re.compile(
-    r"""(?<![\w.-])(?=(?P<name>--[\w.-]+(?=[ ][^-=:])|[\w.-]+(?=["']?[ ]?[=:]))["']?[ ]?[=:]?[ \t]*"""
-    r"""(?P<value>"[^"]{0,4096}"|'[^']{0,4096}'|(?:(?i:bearer|basic|token)[ ])?[^\s,;&"']{1,4096}))"""
+_NAME = re.compile(r"""(?<![\w.-])(?:--[\w.-]+(?=[ ][^-=:])|[\w.-]+(?=["']?[ ]?[=:]))""")
+_ITS_VALUE = re.compile(
+    r"""["']?[ ]?[=:]?[ \t]*"""
+    r"""("[^"]{0,4096}"|'[^']{0,4096}'|(?:(?i:bearer|basic|token)[ ])?[^\s,;&"']{1,4096})"""
 )
 _BEARER = re.compile(r"(?i)\b(bearer )([\w.~+/=-]{6,})")
 _HEADER_FLAGS = {"-H", "--header", "--headers"}
@@ -95,12 +96,17 @@ def _mask_arg(before: str, arg: str) -> str:
 
 def _mask_named_values(text: str) -> str:
     pieces, position = [], 0
-    for pair in _NAMED_VALUE.finditer(text):
-        start, end = pair.span("value")
-        if start >= position and is_secret_name(pair["name"]):
-            in_reference = text.endswith("${", 0, pair.start())
-            pieces += [text[position:start], f"-{MASK}}}" if in_reference else mask_value(pair["value"])]
-            position = end
+    for name in _NAME.finditer(text):
+        # A name inside a hidden value is passed over, unless its own value may reach beyond that.
+        if name.end() + 3 < position or not is_secret_name(name[0]):
+            continue
+        if (value := _ITS_VALUE.match(text, name.end())) and value.start(1) >= position:
+            in_reference = text.endswith("${", 0, name.start())
+            pieces += [
+                text[position : value.start(1)],
+                f"-{MASK}}}" if in_reference else mask_value(value[1]),
+            ]
+            position = value.end()
     return "".join(pieces) + text[position:]
 
 

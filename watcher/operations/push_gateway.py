@@ -68,7 +68,7 @@ def _credentials(home: Home, settings: Push) -> dict[str, str]:
     def read(name: str | None) -> str:
         value = environment.credential(home, name) if name else ""
         if name and not value:
-            raise _PushError("unset", name)
+            raise _PushError("unset", secrets.mask_text(name))  # people paste the token itself
         return value
 
     if settings.token_env:

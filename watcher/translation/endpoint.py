@@ -65,7 +65,7 @@ def _address(base: str) -> httpx.URL:
 def _key(home: Home, variable: str) -> str:
     key = environment.credential(home, variable)
     if not (key and key.isascii() and key.isprintable()):
-        raise FailedError("no-key", f"${variable}")
+        raise FailedError("no-key", secrets.mask_text(f"${variable}"))  # people paste the key itself
     return key
 
 
