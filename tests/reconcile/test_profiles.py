@@ -3,12 +3,14 @@
 import json
 import shutil
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.rig.watcher import declare, declared_rows, make_profile
+from tests.rig.watcher import Cli, declare, declared_rows, make_profile
 from watcher.core import files
 from watcher.dsh import profiles
 from watcher.operations import history, reconciling
@@ -151,3 +153,13 @@ def test_history_tells_what_changed_and_from_where(home):
     newest, oldest = history.entries(home)
     assert (newest["origin"], oldest["changes"][0]["action"]) == ("page", "added")
     assert newest["changes"][0]["details"] == ['command: "x" -> "y"', 'env.KEY: "***" -> "***"']
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no python3")
+def test_the_name_that_python_was_started_by_is_no_difference(home):
+    make_profile(home)
+    Cli(home, [str(Path(sys.executable).with_name("python3")), "-m", "watcher"])("apply")
+    assert (
+        "No changes"
+        in Cli(home, [str(Path(sys.executable).with_name("python")), "-m", "watcher"])("diff").text
+    )

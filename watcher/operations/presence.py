@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 import psutil
 
@@ -24,7 +25,15 @@ class Presence:
 
 def command(home: Home) -> list[str]:
     """How to run this program. -P keeps a `watcher` package in the current folder from being taken for it."""
-    return [sys.executable, "-P", "-m", "watcher", "--dsh-home", str(home.root)]
+    return [str(_python()), "-P", "-m", "watcher", "--dsh-home", str(home.root)]
+
+
+def _python() -> Path:
+    """By one name, whether it was started as python, python3 or pythonw, so that all writers agree."""
+    started_as = Path(sys.executable)
+    if os.name == "nt" or sys.prefix != sys.base_prefix:
+        return started_as.with_name("python.exe" if os.name == "nt" else "python")
+    return started_as.resolve()
 
 
 def publish(home: Home, presence: Presence) -> None:
