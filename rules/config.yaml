@@ -12,7 +12,7 @@ source:                       # a git repository of desired state; `source set` 
 
 push:                         # send metrics to a Pushgateway, for a machine that cannot be scraped
   url: https://push.example.com   # the gateway
-  machine: laptop-1           # the instance label; default: the host name
+  machine: laptop-1           # the instance label; default: the host name and a random suffix
   labels: {team: search}      # added to every series
   interval: 60s               # between pushes
   token_env: PUSH_TOKEN       # the variable that holds a bearer token, or instead:

@@ -67,6 +67,21 @@ PHRASES = dict(SUMMARIES.values()) | {
     "New things that users can do": "用户可以使用的新功能",
     "Fixed": "修复",
     "What went wrong, and for whom": "出了什么问题，影响了谁",
+    "Get current time in a specific timezone": "获取指定时区的当前时间",
+    "Convert time between timezones": "在两个时区之间换算时间",
+    "Time to convert in 24-hour format": "要换算的时间，使用二十四小时制",
+    "Source IANA timezone name (e.g.,": "来源时区的 IANA 名称（例如",
+    "Target IANA timezone name (e.g.,": "目标时区的 IANA 名称（例如",
+    "IANA timezone name (e.g.,": "时区的 IANA 名称（例如",
+    "). Use ": "）。用户没有给出时区时，使用 ",
+    **{
+        f" as local timezone if no {which}timezone provided by the user.": " 作为本地时区。"
+        for which in ("", "source ", "target ")
+    },
+    "Say the text back.": "把文本原样返回。",
+    "Useful to check that calls arrive.": "可用来确认调用是否送达。",
+    "What to say back.": "要返回的内容。",
+    "How often to say it.": "重复的次数。",
 }
 
 TOOLS = {

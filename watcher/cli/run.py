@@ -1,7 +1,9 @@
 """run: the agent, in the foreground."""
 
 import logging
+import shutil
 import signal
+import sysconfig
 import threading
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
@@ -79,6 +81,8 @@ def _introduce(home: Home, listen: str) -> None:
         ("Next", f"add a server to {starter.path(home)}, or run: dsh-watcher import"),
         ("", "see it with: dsh-watcher status, or dsh-watcher open"),
     ]
+    if not shutil.which("dsh-watcher"):  # as after `make run`
+        rows += [("", f"dsh-watcher is not on your PATH; it is in {sysconfig.get_path('scripts')}")]
     output.line(output.Styled(f"dsh-watcher {__version__}", bold=True))
     output.table([], [(output.Styled(label, dim=True), text) for label, text in rows], indent="  ")
 
