@@ -43,7 +43,7 @@ def validate(home: Home, path: Path | None, as_source: bool, github: bool, as_js
     if not verdict.valid:
         sys.exit(1)
     if not as_json:
-        output.line(f"Valid: {verdict.servers} server{'' if verdict.servers == 1 else 's'}.")
+        output.line(f"Valid: {output.count(verdict.servers, 'server')}.")
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 
 from watcher.cli import options, output
 from watcher.cli.output import Styled
-from watcher.cli.status import count, styled_state
+from watcher.cli.status import styled_state
 from watcher.core import durations
 from watcher.dsh.home import Home
 from watcher.operations import server_checks
@@ -105,7 +105,7 @@ def show_settled(results: Iterable[Settled]) -> None:
     shown: set[str] = set()
     for result in results:
         subject = f"{result.name} ({result.profile})" if result.profile else result.name
-        detail = f", {count(result.tools, 'tool')}" if result.state == "connected" else ""
+        detail = f", {output.count(result.tools, 'tool')}" if result.state == "connected" else ""
         if result.reason:
             detail += f": {result.reason}"
         elif result.state == "stopped":
@@ -132,7 +132,7 @@ def _show_tools(shown: Json, /) -> None:
         _remark(f"Offered only in conversations under {', '.join(shown['projects'])}.")
     if waiting := [tool for tool in shown["tools"] if tool["translation_state"] in ("pending", "failed")]:
         why = waiting[0]["translation_reason"] or "run `dsh-watcher translate`"
-        _remark(f"{count(len(waiting), 'tool')} not fully translated: {why}")
+        _remark(f"{output.count(len(waiting), 'tool')} not fully translated: {why}")
 
 
 def _remark(text: str) -> None:
@@ -175,7 +175,7 @@ def _show_probe(found: Json) -> None:
     if found["result"] == "connected":
         output.line(f"{found['name']} ", styled_state("connected"), f" in {found['seconds'] * 1000:.0f} ms")
         output.line(f"Handshake: {found['implementation'] or 'unnamed server'}, MCP {found['protocol']}")
-        output.line(count(len(found["tools"]), "tool"), ":" if found["tools"] else "")
+        output.line(output.count(len(found["tools"]), "tool"), ":" if found["tools"] else "")
         if found["tools"]:
             output.table([], ([tool["name"], _summary(tool)] for tool in found["tools"]), indent="  ")
     elif found["result"] == "failed":

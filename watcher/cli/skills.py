@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from watcher.cli import options, output
+from watcher.cli import options, output, progress
 from watcher.cli.output import Styled
 from watcher.core import durations
 from watcher.dsh.home import Home
@@ -71,11 +71,10 @@ def list_skills(home: Home, words: tuple[str, ...], original: bool, as_json: boo
 @click.pass_obj
 def show(home: Home, name: str, original: bool, as_json: bool) -> None:
     """Show a skill's summary and body."""
-    from watcher.cli import translation
     from watcher.operations import skills
 
-    with translation.progress_bar() as progress:
-        shown = skills.show(home, name, original, Path.cwd(), wait=progress)
+    with progress.bar("Translating") as advance:
+        shown = skills.show(home, name, original, Path.cwd(), wait=advance)
     if as_json:
         output.as_json(shown)
         return

@@ -1,15 +1,13 @@
 """`stats`."""
 
-import contextlib
-import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 import click
 
-from watcher.cli import charts, options, output
+from watcher.cli import charts, options, output, progress
 from watcher.cli.output import Styled
 from watcher.core import durations
 from watcher.dsh.home import Home
@@ -29,8 +27,8 @@ Row = list[str | Styled]
 @click.pass_obj
 def stats(home: Home, since: str | None, server: str | None, as_json: bool) -> None:
     """Show calls, failures, skill loads and tokens, counted from DSH's logs."""
-    with _progress_bar() as progress:
-        report = operation.report(home, since, server, progress=progress)
+    with progress.bar("Reading logs", after=_LONG_PASS) as advance:
+        report = operation.report(home, since, server, progress=advance)
     if as_json:
         output.as_json(report)
         return
@@ -43,25 +41,6 @@ def stats(home: Home, since: str | None, server: str | None, as_json: bool) -> N
     _show_context(report, None if server else TOOLS_SHOWN)
     for problem in report["problems"]:
         output.line(Styled(f"{problem['severity']}: ", "yellow", bold=True), problem["message"], err=True)
-
-
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    started, bar = time.monotonic(), None
-
-    def update(done: int, total: int) -> None:
-        nonlocal bar
-        if not bar and time.monotonic() - started > _LONG_PASS and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import Progress
-
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            bar.add_task("Reading logs")
-        if bar:
-            bar.update(bar.task_ids[0], completed=done, total=total)
-
-    with contextlib.ExitStack() as stack:
-        yield update
 
 
 def _show_calls(report: Json, only: str | None) -> None:

@@ -54,10 +54,6 @@ def styled_state(state: str) -> Styled:
     return Styled(state, _COLOURS.get(state), dim=state not in _COLOURS)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _show(home: Home, shown: Json) -> None:
     output.line(Styled("Agent", bold=True), "  ", _agent(shown["agent"]))
     if shown["source"]:
@@ -185,7 +181,7 @@ def _facts(shown: Json) -> dict[tuple[str, str], list[str | Styled]]:
     for name, profile in shown["profiles"].items():
         facts["profile", f"Profile {name}"] = ["  ", _profile(profile)]
     for entry in operation.flatten(shown):
-        tools = f", {count(entry['tools'], 'tool')}" if entry["state"] == "connected" else ""
+        tools = f", {output.count(entry['tools'], 'tool')}" if entry["state"] == "connected" else ""
         hidden = f" ({entry['hidden']} hidden)" if entry["hidden"] else ""
         reason = f": {entry['reason']}" if entry["reason"] else ""
         subject = f"{entry['profile'] or '-'}/{entry['name']}"

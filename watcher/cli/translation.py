@@ -1,20 +1,16 @@
 """`translate` and `models`."""
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from watcher.cli import options, output
+from watcher.cli import options, output, progress
 from watcher.cli.output import Styled
 from watcher.dsh.home import Home
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from watcher.operations.translating import Summary
 
 
@@ -34,9 +30,9 @@ def translate(
         raise click.UsageError("Give NAME or --all, not both.")
     if force and not (name or everything):
         raise click.UsageError("--force sends texts again, at your cost, so give NAME or --all.")
-    with progress_bar() as progress:
+    with progress.bar("Translating") as advance:
         summary = translating.translate(
-            home, name, force=force, dry_run=dry_run, cwd=Path.cwd(), progress=progress
+            home, name, force=force, dry_run=dry_run, cwd=Path.cwd(), progress=advance
         )
     if as_json:
         output.as_json(summary.to_json())
@@ -85,46 +81,19 @@ def language(home: Home, tag: str, dry_run: bool, as_json: bool) -> None:
     outcomes.show(operations.set_language(home, None if tag == "off" else tag, "command", dry_run), as_json)
 
 
-@contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """It appears with the first report of progress, and only on a terminal."""
-    with contextlib.ExitStack() as stack:
-        bar: Progress | None = None
-
-        def advance(done: int, total: int) -> None:
-            nonlocal bar
-            if sys.stderr.isatty():
-                bar = bar or stack.enter_context(_new_bar(total))
-                bar.update(bar.task_ids[0], completed=done)
-
-        yield advance
-
-
-def _new_bar(total: int) -> "Progress":
-    from rich import progress
-    from rich.console import Console
-
-    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
-    bar = progress.Progress("Translating", *columns, console=Console(stderr=True), transient=True)
-    bar.add_task("", total=total)
-    return bar
-
-
 def _show_summary(summary: "Summary") -> None:
     how = f"into {summary.language}" + (f" with {summary.model}" if summary.model else "")
     cached = f" {summary.cached} already in the cache." if summary.cached else ""
     if summary.dry_run:
-        output.line(f"Would translate {_texts(summary.left)} {how}.{cached}")
+        output.line(f"Would translate {output.count(summary.left, 'text')} {how}.{cached}")
     elif summary.translated:
-        output.line(f"Translated {_texts(summary.translated)} {how}.{cached}")
+        output.line(f"Translated {output.count(summary.translated, 'text')} {how}.{cached}")
     elif not summary.left:
         output.line(f"Nothing to translate.{cached}")
     for reason, count in summary.reasons.items():
-        output.line(Styled(f"{_texts(count)} not translated: ", "red", bold=True), reason, err=True)
-
-
-def _texts(count: int) -> str:
-    return f"{count} text{'s' * (count != 1)}"
+        output.line(
+            Styled(f"{output.count(count, 'text')} not translated: ", "red", bold=True), reason, err=True
+        )
 
 
 def _show_models(listed: dict[str, Any]) -> None:

@@ -57,7 +57,6 @@ class Model(NamedTuple):
     provider: str
     id: str
     name: str
-    provider_name: str = ""
 
 
 class Models(NamedTuple):
@@ -71,7 +70,6 @@ class Skill(NamedTuple):
     source: str
     provider: str
     path: str | None = None  # missing, or inside DSH's executable, for a plugin's skill
-    when_to_use: str | None = None
     model_invocable: bool = True
     user_invocable: bool = True
 

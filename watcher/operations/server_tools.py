@@ -15,8 +15,6 @@ from watcher.servers.roster import Member
 
 Json = dict[str, Any]
 
-_WORST_FIRST = ("failed", "pending", "done", "off")
-
 
 def tools(home: Home, name: str, profile: str | None = None, original: bool = False) -> Json:
     """`live` is False for a last known list, and `seen` is None when DSH has never listed any."""
@@ -87,5 +85,7 @@ def _translate(home: Home, described: list[Json]) -> None:
         readings = [
             translated[each["description"]] for each in (tool, *tool["parameters"]) if each["description"]
         ]
-        if worst := min(readings, key=lambda each: _WORST_FIRST.index(each["state"]), default=None):
+        if worst := min(
+            readings, key=lambda each: translation.WORST_FIRST.index(each["state"]), default=None
+        ):
             tool.update(translation_state=worst["state"], translation_reason=worst["reason"])

@@ -58,7 +58,7 @@ def show(
             readings = translation.readings(using, texts)
 
     summary, rest = (readings[text] for text in texts)
-    worst = min(summary, rest, key=lambda each: ("failed", "pending", "done", "off").index(each.state))
+    worst = min(summary, rest, key=lambda each: translation.WORST_FIRST.index(each.state))
     shown = _describe(skill, desired, skill_loads.counts(home), worst._replace(text=summary.text))
     shown["translation"]["body"] = rest.text if body else None
     return shown | {"body": body}

@@ -19,6 +19,7 @@ from watcher.translation.setup import Setup
 Json = dict[str, Any]
 
 OFF = Reading("off")
+WORST_FIRST = ("failed", "pending", "done", "off")
 
 _SAMPLE_KEYS = {"default", "const", "enum", "examples"}  # what is below them is data, not schema
 

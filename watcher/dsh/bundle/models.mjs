@@ -15,12 +15,7 @@ export async function listModels(ctx, life) {
   const tooLate = new Promise((resolve) => life.after(LISTING_MS, () => resolve([])));
   const lists = (llm?.listProviders() ?? []).map(async (provider) => {
     const models = await Promise.race([llm.listModels(provider.id).catch(() => []), tooLate]);
-    return models.map(({ id, name }) => ({
-      provider: provider.id,
-      provider_name: provider.name ?? provider.id,
-      id,
-      name: name ?? id,
-    }));
+    return models.map(({ id, name }) => ({ provider: provider.id, id, name: name ?? id }));
   });
   return { available: (await Promise.all(lists)).flat(), default: defaultModel(ctx) };
 }

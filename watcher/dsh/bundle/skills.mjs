@@ -31,14 +31,13 @@ async function inDefaultPreset(ctx, look) {
   }
 }
 
-function describe({ name, description, source, provider, path, whenToUse, invocation }) {
+function describe({ name, description, source, provider, path, invocation }) {
   return {
     name,
     description,
     source,
     provider,
     path,
-    when_to_use: whenToUse,
     model_invocable: invocation.modelInvocable,
     user_invocable: invocation.userInvocable,
   };
