@@ -8,6 +8,7 @@ from tests.rig.watcher import declare, declared_rows, make_profile
 from watcher.core import files
 from watcher.desired import config, merging, state, team, trust
 from watcher.operations import reconciling
+from watcher.reconcile import lasting
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def only(*names):
 
 
 def messages(home):
-    return "\n".join(problem.message for problem in reconciling.problems(home))
+    return "\n".join(problem.message for problem in lasting.problems(home, state.load(home)))
 
 
 @pytest.mark.parametrize("broken", ["servers: [", "", "servers: {a: {comand: x}}"])

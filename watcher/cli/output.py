@@ -72,4 +72,6 @@ def fail(found: Sequence[Problem]) -> NoReturn:
 def _render(part: str | Styled) -> str:
     if isinstance(part, str):
         return printable(part)
+    if not (part.colour or part.bold or part.dim):  # most of a table's cells
+        return printable(part.text)
     return click.style(printable(part.text), part.colour, bold=part.bold or None, dim=part.dim or None)

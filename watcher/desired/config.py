@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from watcher.core import durations, files
 from watcher.core.language import later, tr
@@ -23,8 +23,7 @@ from watcher.documents.shapes import (
 from watcher.dsh.home import Home
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     url: str
     ref: str | None = None
     path: str | None = None
@@ -43,8 +42,7 @@ class Push:
     token_env: str | None = None
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(NamedTuple):
     url: str
     model: str
     key_env: str | None = None

@@ -1,8 +1,7 @@
 """What one valid desired file declares."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
@@ -14,8 +13,7 @@ from watcher.documents.shapes import Keyed, Reading
 Subject = tuple[str, str]  # such as ("servers", "files") or ("translation", "language")
 
 
-@dataclass(frozen=True)
-class Declarations:
+class Declarations(NamedTuple):
     file: str
     text: str
     data: dict[str, dict[str, Any]]  # shared through the cache: never changed

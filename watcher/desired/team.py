@@ -1,13 +1,12 @@
 """The revision of the git source that is in force. One file holds it, so a commit applies whole."""
 
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from watcher.core import files
 from watcher.dsh.home import Home
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(NamedTuple):
     commit: str
     texts: dict[str, str]  # desired files, by their path in the repository
 
@@ -18,4 +17,4 @@ def read(home: Home) -> Revision | None:
 
 
 def write(home: Home, revision: Revision | None) -> None:
-    files.write_state(home.state / "team.json", asdict(revision) if revision else {})
+    files.write_state(home.state / "team.json", revision._asdict() if revision else {})

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from watcher import __version__
 from watcher.core import files
@@ -23,8 +22,7 @@ _PATCH = """\
 """
 
 
-@dataclass(frozen=True)
-class Orders:
+class Orders(NamedTuple):
     """What the bridge is told to do. It follows this file live."""
 
     command: list[str]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from watcher.core import files
 from watcher.core.problems import WatcherError
@@ -21,8 +20,7 @@ class Js(str):
     """A `!!js` expression, never evaluated here."""
 
 
-@dataclass(frozen=True)
-class ForeignRow:
+class ForeignRow(NamedTuple):
     id: str | None
     config: dict[str, Any]
     enabled: bool
@@ -97,8 +95,8 @@ def _mcp_rows(inserted: Node | None) -> Iterator[Mapping]:
 
 def _overridden(row: ForeignRow, entry: Mapping) -> ForeignRow:
     if isinstance(config := data(entry.get("config")), dict):
-        row = replace(row, config=config)
-    return replace(row, enabled=data(disabled) is not True) if (disabled := entry.get("disabled")) else row
+        row = row._replace(config=config)
+    return row._replace(enabled=data(disabled) is not True) if (disabled := entry.get("disabled")) else row
 
 
 def _mappings(node: Node | None) -> list[Mapping]:

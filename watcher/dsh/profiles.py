@@ -2,9 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from watcher.core import files
 from watcher.dsh.home import Home
@@ -17,8 +16,7 @@ WITHOUT_RELOAD = ("sdk", "headless")  # they read their bundle list and patches 
 _OLD_HEADLESS = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-headless")
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(NamedTuple):
     name: str
     folder: Path
     bundles: tuple[str, ...] = ()

@@ -1,8 +1,7 @@
 """How the last push to the Pushgateway went. The agent pushes; every interface can ask."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from watcher.core import files
 from watcher.core.language import later, tr
@@ -41,8 +40,7 @@ _WORDS: dict[str, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     cause: Cause
     detail: str
 
@@ -50,7 +48,7 @@ class Failure:
 def record(home: Home, failure: Failure | None) -> bool:
     """Tells whether this differs from the last outcome."""
     if failure:
-        return files.write_state(_file(home), {"version": _VERSION, **asdict(failure)}, durable=False)
+        return files.write_state(_file(home), {"version": _VERSION, **failure._asdict()}, durable=False)
     had_failed = _file(home).exists()
     _file(home).unlink(missing_ok=True)
     return had_failed

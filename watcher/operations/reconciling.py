@@ -1,20 +1,20 @@
 """Apply the desired state: read it, plan each profile, write what differs."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from watcher.core import files
 from watcher.core.problems import Problem, WatcherError, from_os_error
-from watcher.desired import config, last_good, merging, starter, state, team, trust
+from watcher.desired import config, last_good, starter, state, team, trust
 from watcher.desired.model import DesiredState
 from watcher.dsh import include, layers, profiles
 from watcher.dsh.home import Home
 from watcher.operations import presence
 from watcher.operations.locking import writing
-from watcher.reconcile import changes, drift, history, mounts, plan, writes
+from watcher.reconcile import changes, history, lasting, mounts, plan, writes
 from watcher.reconcile.changes import Change
 from watcher.skills import stubs
 
@@ -99,16 +99,10 @@ def preview(home: Home, desired: DesiredState) -> Outcome:
     return _converge(home, history.applied(home), desired, dry_run=True)
 
 
-def problems(home: Home, desired: DesiredState | None = None) -> list[Problem]:
-    """What is wrong with the desired files, config.yaml and the mounts."""
-    desired = desired or state.load(home)
-    return _standing_problems(home, desired, config.load(home), profiles.find(home))
-
-
 def _converge(home: Home, before: DesiredState, desired: DesiredState, *, dry_run: bool) -> Outcome:
-    settings, record, found = config.load(home), mounts.read(home), profiles.find(home)
+    settings, record = config.load(home), mounts.read(home)
     outcome = Outcome(dry_run=dry_run)
-    for profile in found:
+    for profile in profiles.find(home):
         try:
             if action := _converge_profile(home, profile, desired, settings, record, dry_run):
                 outcome.changes.append(Change("profile", profile.name, action))
@@ -121,7 +115,7 @@ def _converge(home: Home, before: DesiredState, desired: DesiredState, *, dry_ru
     outcome.problems += stubs.reconcile(
         home, {name for name, on in desired.skills.items() if not on}, dry_run
     )
-    outcome.problems += _standing_problems(home, desired, settings, found)
+    outcome.problems += lasting.problems(home, desired)
     if declared := changes.between(before, desired):  # they explain the profiles' updates
         outcome.changes = declared + [change for change in outcome.changes if change.action != "updated"]
     return outcome
@@ -147,27 +141,6 @@ def _converge_profile(
     action = writes.converge(home, profile, wanted, dry_run=dry_run)
     record[profile.name] = "mounted"
     return action
-
-
-def _standing_problems(
-    home: Home, desired: DesiredState, settings: config.Config, found: list[profiles.Profile]
-) -> list[Problem]:
-    drifts = (problem for profile in found for problem in drift.problems(home, profile))
-    return [
-        *desired.problems,
-        *settings.problems,
-        *_idle_overlays(home, desired, found),
-        *mounts.problems(home, settings),
-        *drifts,
-    ]
-
-
-def _idle_overlays(home: Home, desired: DesiredState, found: list[profiles.Profile]) -> Iterator[Problem]:
-    if desired.overlays:
-        bundled = {row.name for profile in found for row in layers.foreign_rows(home, profile) if row.bundle}
-        yield from (
-            merging.without_base(each) for name, each in desired.overlays.items() if name not in bundled
-        )
 
 
 def _has_rows(profile: profiles.Profile) -> bool:

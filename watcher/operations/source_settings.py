@@ -49,7 +49,7 @@ def preview(home: Home, source: Source, dry_run: bool = False) -> Proposal:
         with source_applying.working_in(home, repository, dry_run) as copy:
             fetched = source_applying.fetch(home, copy, source, tip)
     if source.ref and source.ref.lower() == tip:  # a short id could come to mean another commit
-        source = replace(source, ref=fetched.commit)
+        source = source._replace(ref=fetched.commit)
     return Proposal(source, fetched.commit, source_applying.foresee(home, fetched, masked=False))
 
 

@@ -63,14 +63,14 @@ def _problems(home: Home, desired: DesiredState, live: list[Report]) -> list[Pro
     from watcher.operations import (
         presence,
         push,
-        reconciling,
         source_status,
         translation_problems,
         usage_problems,
         versions,
     )
+    from watcher.reconcile import lasting
 
-    found = _guarded(lambda home: reconciling.problems(home, desired), home)
+    found = _guarded(lambda home: lasting.problems(home, desired), home)
     found += include_problems(live) + versions.problems(home, live)
     for feature in (presence, source_status, usage_problems, translation_problems, push):
         found += _guarded(feature.problems, home)

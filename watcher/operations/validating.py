@@ -8,7 +8,8 @@ from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError, errors_in
 from watcher.desired import config, declarations, folder, merging, state
 from watcher.dsh.home import Home
-from watcher.operations import reconciling, source_checks
+from watcher.operations import source_checks
+from watcher.reconcile import lasting
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Verdict:
 
 def this_machine(home: Home) -> Verdict:
     desired = state.load(home)
-    found = [each for each in reconciling.problems(home, desired) if each.kind not in ("mount", "drift")]
+    found = [each for each in lasting.problems(home, desired) if each.kind not in ("mount", "drift")]
     return Verdict(len(desired.servers), found)
 
 
