@@ -1,7 +1,9 @@
 """What the model is offered, and can call, in the real DSH."""
 
 import json
+from pathlib import Path
 
+from tests.rig.dsh import PROGRAM
 from tests.rig.model import call
 from tests.rig.servers import row
 from tests.rig.waiting import require, wait_for
@@ -70,10 +72,11 @@ def test_code_mode_cannot_see_or_call_a_hidden_tool(dsh, sdk, servers):
     files.write(sdk.folder / "cordis.patch.yml", "- {id: tools, config: {mode: ptc}}\n")
 
     code = 'await tools.mcp__a__echo({text: "yes"}); await tools.mcp__a__erase({text: "no"});'
-    seen = dsh.sdk().turn(call("run_code", code=code, description="Call both"))
+    # Code runs in DSH's own program. Its sandbox hides /tmp, where a checkout may be, but not the workspace.
+    seen = dsh.sdk(cwd=Path(PROGRAM).parent).turn(call("run_code", code=code, description="Call both"))
     assert "mcp__a__echo" in seen.system
     assert "mcp__a__erase" not in seen.system
-    assert [each["text"] for each in server.calls] == ["yes"]
+    assert [each["text"] for each in server.calls] == ["yes"], seen.results
 
 
 def test_a_server_is_offered_only_under_its_projects(dsh, sdk, servers, tmp_path):
