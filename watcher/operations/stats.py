@@ -1,5 +1,6 @@
 """Calls, failures, skill loads and tokens, and whether each declared server earns its context."""
 
+import sqlite3
 import time
 from collections import defaultdict
 from datetime import date, datetime
@@ -28,6 +29,11 @@ def report(
 ) -> Json:
     """`refresh` first reads whatever the logs have gained; in the agent, its flow does that."""
     first_minute = None if since is None else _minute_of(since)
+
+    def read(db: sqlite3.Connection) -> tuple[Json, list[queries.Calls]]:
+        all_time = queries.calls(db)
+        return summary.summarise(db, all_time, date.today(), first_minute, server), all_time
+
     home.make_state()
     inputs = counting.Inputs(home)
     with ledger.database(home) as database:
@@ -36,9 +42,7 @@ def report(
             if refresh:
                 counted = counting.catch_up(work).identity
                 counting.back_up(database)
-            found, all_time = database.read(
-                lambda db: (summary.summarise(db, date.today(), first_minute, server), queries.calls(db))
-            )
+            found, all_time = database.read(read)
             if not refresh or database.identity() == counted:  # else it was damaged, and is behind
                 break
     context = _context(home, inputs.declared, all_time)

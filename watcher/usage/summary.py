@@ -16,7 +16,9 @@ DAYS = 14
 Json = dict[str, Any]
 
 
-def summarise(db: sqlite3.Connection, today: date, since: int | None = None, only: str | None = None) -> Json:
+def summarise(
+    db: sqlite3.Connection, all_time: list[Calls], today: date, since: int | None, only: str | None
+) -> Json:
     """`since` is a minute since the epoch. `only` narrows the servers, and so the days, to one."""
     dates = [today - timedelta(DAYS - 1 - index) for index in range(DAYS + 1)]
     edges = [max(since or 0, int(datetime.combine(day, time()).timestamp() // 60)) for day in dates]
@@ -43,7 +45,8 @@ def summarise(db: sqlite3.Connection, today: date, since: int | None = None, onl
             "failures": [_failures(name, n, samples[server, name]) for name, n in total["errors"].items()],
         }
 
-    called = [row for row in queries.calls(db, since) if row.total and only in (None, row.server)]
+    in_span = all_time if since is None else queries.calls(db, since)
+    called = [row for row in in_span if row.total and only in (None, row.server)]
     return {
         "since": None if since is None else since * 60,
         "days": days,
