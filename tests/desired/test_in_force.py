@@ -28,7 +28,8 @@ def only(*names):
 
 
 def messages(home):
-    return "\n".join(problem.message for problem in lasting.problems(home, state.load(home)))
+    found = lasting.problems(home, state.load(home), config.load(home))
+    return "\n".join(problem.message for problem in found)
 
 
 @pytest.mark.parametrize("broken", ["servers: [", "", "servers: {a: {comand: x}}"])

@@ -115,7 +115,7 @@ def _converge(home: Home, before: DesiredState, desired: DesiredState, *, dry_ru
     outcome.problems += stubs.reconcile(
         home, {name for name, on in desired.skills.items() if not on}, dry_run
     )
-    outcome.problems += lasting.problems(home, desired)
+    outcome.problems += lasting.problems(home, desired, settings)
     if declared := changes.between(before, desired):  # they explain the profiles' updates
         outcome.changes = declared + [change for change in outcome.changes if change.action != "updated"]
     return outcome

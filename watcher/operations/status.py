@@ -60,6 +60,7 @@ def problems(home: Home) -> list[Problem]:
 
 
 def _problems(home: Home, desired: DesiredState, live: list[Report]) -> list[Problem]:
+    from watcher.desired import config
     from watcher.operations import (
         presence,
         push,
@@ -70,7 +71,7 @@ def _problems(home: Home, desired: DesiredState, live: list[Report]) -> list[Pro
     )
     from watcher.reconcile import lasting
 
-    found = _guarded(lambda home: lasting.problems(home, desired), home)
+    found = _guarded(lambda home: lasting.problems(home, desired, config.load(home)), home)
     found += include_problems(live) + versions.problems(home, live)
     for feature in (presence, source_status, usage_problems, translation_problems, push):
         found += _guarded(feature.problems, home)

@@ -31,8 +31,8 @@ class Verdict:
 
 def this_machine(home: Home) -> Verdict:
     desired = state.load(home)
-    found = [each for each in lasting.problems(home, desired) if each.kind not in ("mount", "drift")]
-    return Verdict(len(desired.servers), found)
+    found = lasting.problems(home, desired, config.load(home))
+    return Verdict(len(desired.servers), [each for each in found if each.kind not in ("mount", "drift")])
 
 
 def path(home: Home, target: Path, *, as_source: bool = False) -> Verdict:

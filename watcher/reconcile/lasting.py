@@ -10,13 +10,13 @@ from watcher.dsh.home import Home
 from watcher.reconcile import drift, mounts
 
 
-def problems(home: Home, desired: DesiredState) -> list[Problem]:
-    settings, found = config.load(home), profiles.find(home)
+def problems(home: Home, desired: DesiredState, settings: config.Config) -> list[Problem]:
+    found, unreadable = profiles.survey(home)
     return [
         *desired.problems,
         *settings.problems,
         *_idle_overlays(home, desired, found),
-        *mounts.problems(home, settings),
+        *mounts.problems(home, settings, found, unreadable),
         *(problem for profile in found for problem in drift.problems(home, profile)),
     ]
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from watcher.core import files
@@ -44,8 +45,7 @@ def take_out(profile: Profile) -> None:
         shutil.rmtree(profile.bundle)
 
 
-def problems(home: Home, config: Config) -> Iterator[Problem]:
-    found, unreadable = profiles.survey(home)
+def problems(home: Home, config: Config, found: list[Profile], unreadable: list[Path]) -> Iterator[Problem]:
     record = read(home)
     for manifest in unreadable:
         cause = tr("the profile's bundle list cannot be read")
