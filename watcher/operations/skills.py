@@ -19,20 +19,25 @@ if TYPE_CHECKING:
     from watcher.operations.translating import Progress
 
 Json = dict[str, Any]
+Summarised = Iterator[tuple[Skill, Reading]]
 
 
 def listing(home: Home, search: str = "", cwd: Path | None = None) -> list[Json]:
     """Those that have every word of `search` in their name, their summary or its translation."""
     desired = state.load(home)
-    return _describe_all(home, desired, _matching(home, desired, catalogue.load(home, cwd), search))
+    summarised = _with_summaries(home, desired, catalogue.load(home, cwd))
+    return _describe_all(home, desired, _matching(summarised, search))
 
 
 def groups(home: Home, search: str = "", limit: int = 50) -> list[Json]:
     """By source. Only the start of each group is worked out, so a long list is hardly slower."""
-    desired, grouped = state.load(home), defaultdict(list)
-    for skill in _matching(home, desired, catalogue.load(home), search):
+    desired, skills, grouped = state.load(home), catalogue.load(home), defaultdict(list)
+    if search:
+        skills = [skill for skill, _ in _matching(_with_summaries(home, desired, skills), search)]
+    for skill in skills:
         grouped[skill.source, skill.provider, skill.project].append(skill)
-    shown = iter(_describe_all(home, desired, [skill for each in grouped.values() for skill in each[:limit]]))
+    starts = [skill for members in grouped.values() for skill in members[:limit]]
+    shown = iter(_describe_all(home, desired, _with_summaries(home, desired, starts)))
     return [
         {"source": source, "provider": provider, "project": project and str(project), "total": len(members)}
         | {"skills": [next(shown) for _ in members[:limit]]}
@@ -86,19 +91,16 @@ def problems(home: Home) -> list[Problem]:
     return found
 
 
-def _matching(home: Home, desired: DesiredState, skills: list[Skill], search: str) -> list[Skill]:
+def _matching(summarised: Summarised, search: str) -> Summarised:
     def matches(skill: Skill, summary: Reading) -> bool:
         text = f"{skill.name}\n{skill.header.description}\n{summary.text or ''}".casefold()
         return all(word in text for word in words)
 
-    if not (words := search.casefold().split()):
-        return skills
-    return [skill for skill, summary in _with_summaries(home, desired, skills) if matches(skill, summary)]
+    words = search.casefold().split()
+    return (each for each in summarised if matches(*each)) if words else summarised
 
 
-def _with_summaries(
-    home: Home, desired: DesiredState, skills: list[Skill]
-) -> Iterator[tuple[Skill, Reading]]:
+def _with_summaries(home: Home, desired: DesiredState, skills: list[Skill]) -> Summarised:
     texts = [skill.header.description for skill in skills]
     readings = translation.readings(translation.current(home, desired), texts)
     for skill in skills:
@@ -108,11 +110,9 @@ def _with_summaries(
         yield skill, summary
 
 
-def _describe_all(home: Home, desired: DesiredState, skills: list[Skill]) -> list[Json]:
+def _describe_all(home: Home, desired: DesiredState, summarised: Summarised) -> list[Json]:
     loads = skill_loads.counts(home)
-    return [
-        _describe(skill, desired, loads, summary) for skill, summary in _with_summaries(home, desired, skills)
-    ]
+    return [_describe(skill, desired, loads, summary) for skill, summary in summarised]
 
 
 def _describe(skill: Skill, desired: DesiredState, loads: dict[str, int], summary: Reading) -> Json:
