@@ -9,7 +9,7 @@ from watcher.desired import declarations, schema, trust
 from watcher.desired.declarations import Declarations, Subject
 from watcher.desired.model import DesiredState, Place, Server, Settings, Translation
 
-_MERGED_BY_KEY = ("env", "headers", "reconnect")
+MERGED_BY_KEY = ("env", "headers", "reconnect")  # by an overlay
 PRIVATE_KEYS = ("headers", "env")
 _TIMEOUT_KEYS = {"timeout", "toolCallTimeoutMs"}
 
@@ -107,7 +107,7 @@ def _overlay(
     settings = {key: value for key, value in base.settings.items() if key not in replaced}
     for key, value in overlay.items():
         if key not in dropped:
-            settings[key] = settings.get(key, {}) | value if key in _MERGED_BY_KEY else value
+            settings[key] = settings.get(key, {}) | value if key in MERGED_BY_KEY else value
     if "headers" in settings:  # their names ignore case, and the local one wins
         settings["headers"] = dict({n.lower(): (n, v) for n, v in settings["headers"].items()}.values())
     return replace(base, settings=settings, local=place, own=overlay, withheld=withheld)

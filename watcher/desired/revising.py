@@ -8,11 +8,10 @@ from typing import Any
 from watcher.core import secrets
 from watcher.core.language import tr
 from watcher.core.problems import Problem, WatcherError
-from watcher.desired import schema
+from watcher.desired import merging, schema
 from watcher.desired.model import Server, Settings
 
 _CONNECTION_KEYS = (*schema.STDIO_KEYS, *schema.HTTP_KEYS, "transport")
-_MERGED_BY_KEY = ("env", "headers", "reconnect")  # by an overlay
 # Giving the key on the left makes those on the right meaningless.
 _DISPLACES = {
     "url": (*schema.STDIO_KEYS, "transport"),
@@ -132,7 +131,7 @@ def _difference(
             raise WatcherError(Problem(cause, fix, file, line, prefix + key))
     result = {}
     for key, value in wanted.items():
-        if key in _MERGED_BY_KEY and not prefix:
+        if key in merging.MERGED_BY_KEY and not prefix:
             if entries := _difference(server, base.get(key, {}), value, own.get(key, {}), f"{key}."):
                 result[key] = entries
         elif value != base.get(key) or value == own.get(key):

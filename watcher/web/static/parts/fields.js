@@ -62,10 +62,11 @@ export function list(label, values, { column, ...options }) {
     (values ?? []).map((value) => [value]),
     { columns: [column], ...options },
   );
-  return {
-    ...field,
-    read: () => (field.read().length || values?.length === 0 ? field.read().flat() : undefined),
+  const read = () => {
+    const given = field.read().flat();
+    return given.length || values?.length === 0 ? given : undefined;
   };
+  return { ...field, read };
 }
 
 export function pairs(label, values, options) {
