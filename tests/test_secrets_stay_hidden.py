@@ -8,7 +8,6 @@ import os
 import re
 import stat
 
-import httpx
 import pytest
 
 from tests.rig import browser, scenes
@@ -19,7 +18,6 @@ from tests.rig.skills import write_skill
 from tests.rig.waiting import free_port, wait_for
 from tests.rig.watcher import declare
 from watcher.core import files
-from watcher.operations import access
 from watcher.web import routes
 
 PLANTED = re.compile(r"planted[a-z]+")
@@ -106,9 +104,8 @@ def everything_commands_say(cli, names):
         yield f"probe {name}", cli("server", "probe", name, "--json", status=None).text
 
 
-def everything_the_api_says(home, agent, names):
-    headers = {"Authorization": f"Bearer {access.make_token(home)}"}
-    with httpx.Client(base_url=f"{agent.url}/api", headers=headers, trust_env=False, timeout=60) as api:
+def everything_the_api_says(agent, names):
+    with agent.api() as api:
         for endpoint in (each for each in routes.ENDPOINTS if each.method == "GET"):
             for name in [*names, "tidy"] if "{" in endpoint.path else [""]:
                 path = re.sub(r"\{.*\}", name, endpoint.path)
@@ -157,7 +154,7 @@ def test_no_planted_secret_shows_and_every_file_is_private(home, cli, agent, dsh
         names = list(cli.json("status")["profiles"]["sdk"]["servers"])
         assert len(names) == 9
         said += everything_commands_say(cli, names)
-        said += everything_the_api_says(home, agent, names)
+        said += everything_the_api_says(agent, names)
         said += everything_the_page_shows(home)
     said.append(("log", agent.output))
 

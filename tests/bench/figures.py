@@ -4,6 +4,8 @@ import statistics
 import time
 from dataclasses import dataclass
 
+QUICKEST_POLL_MS = 2000  # of the panels that existing DSH plugins add
+
 
 @dataclass
 class Figure:

@@ -3,7 +3,7 @@
 import statistics
 from contextlib import ExitStack
 
-from tests.bench.figures import Figure
+from tests.bench.figures import QUICKEST_POLL_MS, Figure
 from tests.rig import browser, skills
 from tests.rig.dsh import Dsh
 from tests.rig.logs import SessionLog
@@ -16,7 +16,6 @@ from watcher.dsh.home import Home
 from watcher.operations import status
 
 VIEWS = ["servers", "skills", "usage", "history"]
-QUICKEST_POLL_MS = 2000
 REPEATS = 7
 
 # Resolves once the frame that holds the element has been painted.

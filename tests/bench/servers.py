@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.bench.figures import Figure, elapsed_ms
+from tests.bench.figures import QUICKEST_POLL_MS, Figure, elapsed_ms
 from tests.rig import scenes
 from tests.rig.dsh import Dsh
 from tests.rig.model import Model
@@ -16,7 +16,6 @@ from tests.rig.servers import Servers
 from tests.rig.watcher import Cli
 from watcher.dsh.home import Home
 
-QUICKEST_POLL_MS = 2000  # of the panels that existing DSH plugins add
 ROUNDS = 9
 
 

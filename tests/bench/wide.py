@@ -10,8 +10,6 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
-
 from tests.bench.figures import Figure, elapsed_ms
 from tests.bench.translation import write_skills
 from tests.rig import logs, skills
@@ -23,7 +21,6 @@ from tests.rig.waiting import wait_for
 from tests.rig.watcher import Agent, Cli, declare
 from watcher.documents import spelling
 from watcher.dsh.home import Home
-from watcher.operations import access
 
 ROUNDS = 3
 TOOLS = [f"tool_{number}" for number in range(10)]
@@ -82,10 +79,7 @@ def times(folder, url, scale):
     with ExitStack() as stack:
         home, agent, remote = lived_in(stack, folder, url, scale)
         cli, samples = Cli(home, [str(Path(sys.executable).with_name("dsh-watcher"))]), defaultdict(list)
-        headers = {"Authorization": f"Bearer {access.make_token(home)}"}
-        api = stack.enter_context(
-            httpx.Client(base_url=agent.url, headers=headers, trust_env=False, timeout=60)
-        )
+        api = stack.enter_context(agent.api(under=""))
 
         def command(line):
             cli(*line.replace("URL", url).replace("REMOTE", remote.url).split(), input=IMPORTED)

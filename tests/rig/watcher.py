@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.rig.waiting import wait_for
 from watcher.core import files
 from watcher.dsh import layers
+from watcher.operations import access
 
 PROGRAM = [sys.executable, "-m", "watcher"]
 
@@ -101,6 +102,11 @@ class Agent:
     @property
     def output(self):
         return self.log.read_text(encoding="utf-8")
+
+    def api(self, under="/api"):
+        """A client with a new token."""
+        headers = {"Authorization": f"Bearer {access.make_token(self.home)}"}
+        return httpx.Client(base_url=self.url + under, headers=headers, trust_env=False, timeout=60)
 
     def metric(self, name, **labels):
         """The sum of the matching series on /metrics, or None if there are none."""

@@ -1,16 +1,12 @@
-import httpx
 import pytest
 
 from tests.rig import browser
-from watcher.operations import access
 
 
 @pytest.fixture
-def api(home, agent):
+def api(agent):
     """A client with a token, for an agent that has just started."""
-    agent.start()
-    headers = {"Authorization": f"Bearer {access.make_token(home)}"}
-    with httpx.Client(base_url=f"{agent.url}/api/", headers=headers, trust_env=False, timeout=60) as client:
+    with agent.start().api() as client:
         yield client
 
 
