@@ -251,7 +251,7 @@ def test_names_past_the_limit_fold_for_good(home, monkeypatch):
 
 
 @pytest.mark.parametrize("has_backup", [True, False])
-@pytest.mark.parametrize("page", [0, 1, 4, 9])
+@pytest.mark.parametrize("page", range(10))
 def test_a_damaged_database_gives_right_totals(home, page, has_backup):
     log = busy(SessionLog(home))
     counts(home)
